@@ -1,0 +1,1 @@
+"""Rankers: their definitions, their fitting, and the fast forms that score."""

@@ -1,0 +1,1 @@
+"""Offline work: reading files, training, evaluation and reports."""
