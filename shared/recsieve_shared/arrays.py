@@ -23,3 +23,13 @@ Ints = Annotated[NDArray[np.int32], _holding(np.int32)]
 Longs = Annotated[NDArray[np.int64], _holding(np.int64)]
 Floats = Annotated[NDArray[np.float32], _holding(np.float32)]
 Doubles = Annotated[NDArray[np.float64], _holding(np.float64)]
+SignedBytes = Annotated[NDArray[np.int8], _holding(np.int8)]
+
+
+def grown(array: NDArray, rows: int) -> NDArray:
+    """The array with at least `rows` rows. New ones are zero, and some are spare, so that growing is rare."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((rows + rows // 8 + 64, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
