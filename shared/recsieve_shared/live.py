@@ -1,0 +1,36 @@
+"""What has happened since training, as the store hands it to a worker."""
+
+import hashlib
+from typing import Any, Literal, NamedTuple
+
+
+class LiveEvent(NamedTuple):
+    """Times are seconds since 1970, UTC."""
+
+    number: int  # its place in the store, from 1
+    received: float
+    timestamp: float  # as stated, which may be implausible; otherwise the time received
+    user_id: str
+    item_id: str
+    event: str | None
+    rating: float | None
+    event_id: str | None
+    request_id: str | None
+    context: dict[str, Any] | None
+
+
+Table = Literal["items", "users", "links", "erased"]
+
+
+class Change(NamedTuple):
+    """Everything that has been put for one item, user or link. A store keeps only the latest state of each."""
+
+    table: Table
+    key: str
+    row: dict[str, Any]
+    deleted: bool = False
+
+
+def tombstone(user_id: str) -> str:
+    """What stands for a user once they are erased."""
+    return hashlib.blake2b(user_id.encode(), digest_size=8, person=b"recsieve erased").hexdigest()
