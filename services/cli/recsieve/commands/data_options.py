@@ -1,0 +1,83 @@
+"""The options of every command that reads data."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from recsieve_shared.errors import InputError
+
+if TYPE_CHECKING:
+    from recsieve_train.reading import Source
+
+
+def _option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading")
+
+
+Data = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...", help="An events file, or a folder with events.* and any of items.*, users.* and links.*."
+    ),
+]
+Items = Annotated[Path | None, _option("--items", help="The catalogue: item_id, and any attributes.")]
+Users = Annotated[Path | None, _option("--users", help="What is known of users: user_id, and any attributes.")]
+Links = Annotated[Path | None, _option("--links", help="Who follows whom: user_id, friend_id, and perhaps a weight.")]
+Columns = Annotated[
+    list[str] | None,
+    _option(
+        "--column", metavar="NAME=YOURS", help="A column's name in your file, as in item_id=StockCode. Repeatable."
+    ),
+]
+Context = Annotated[
+    str | None,
+    _option(
+        "--context", metavar="A,B", help="Columns of events that are known at request time; also hour and weekday."
+    ),
+]
+Encoding = Annotated[str, _option("--encoding", help="The encoding of text files, such as cp1252 or utf-16.")]
+DateOrder = Annotated[Literal["dmy", "mdy"] | None, _option("--date-order", help="How to read 03/04/2025.")]
+Decimal = Annotated[Literal["point", "comma"] | None, _option("--decimal", help="The decimal mark: how to read 1,250.")]
+Header = Annotated[
+    str | None, _option("--header", metavar="A,B,C", help="The names of the columns, if the file has no header line.")
+]
+
+
+def source(
+    data: Sequence[Path],
+    items: Path | None = None,
+    users: Path | None = None,
+    links: Path | None = None,
+    columns: Sequence[str] | None = None,
+    context: str | None = None,
+    encoding: str = "utf-8",
+    date_order: str | None = None,
+    decimal: str | None = None,
+    header: str | None = None,
+) -> "Source":
+    from recsieve_train.reading import Source
+
+    stated = {}
+    for pair in columns or ():
+        ours, equals, theirs = pair.partition("=")
+        if not equals:
+            raise InputError(f"--column {pair}: give both names, as in --column item_id=StockCode")
+        stated[ours.strip()] = theirs.strip()
+    return Source(
+        data,
+        items,
+        users,
+        links,
+        stated,
+        list(dict.fromkeys(split_names(context))),
+        encoding=encoding,
+        date_order=date_order,
+        decimal=decimal,
+        header=split_names(header),
+    )
+
+
+def split_names(joined: str | None) -> list[str]:
+    return [name.strip() for name in (joined or "").split(",") if name.strip()]
