@@ -1,0 +1,113 @@
+"""Run fitting jobs side by side, each in a fresh process."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from recsieve_rank.fitting.job import Job
+from recsieve_rank.scoring.forest import Forest
+from recsieve_rank.scoring.network import Network
+from recsieve_shared.artifact import Artifact, write_artifact
+from recsieve_shared.errors import InputError
+from recsieve_shared.progress import Progress
+
+_MOST_THREADS = 8  # more only slow these small steps down
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Forest | Network
+    seconds: float
+
+
+def run_jobs(jobs: Sequence[Job], progress: Progress) -> list[Outcome]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    at_once = min(cores, len(jobs))
+    threads = min(cores // at_once, _MOST_THREADS)
+    with TemporaryDirectory(prefix="recsieve-") as folder, ThreadPoolExecutor(at_once) as pool:
+        runs = [_Run(replace(job, threads=threads), Path(folder, job.name)) for job in jobs]
+        futures = [pool.submit(run.finish) for run in runs]
+        try:
+            waiting = set(futures)
+            while waiting:
+                finished, waiting = wait(waiting, timeout=0.2, return_when=FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                for run in runs:
+                    run.report(progress)
+            return [future.result() for future in futures]
+        finally:
+            for run in runs:
+                run.stop()
+
+
+class _Run:
+    def __init__(self, job: Job, path: Path) -> None:
+        self._job, self._path = job, path
+        self._done = self._reported = -1.0
+        self._lock = threading.Lock()
+        self._stopped = False
+        self._process: subprocess.Popen[str] | None = None
+
+    def finish(self) -> Outcome:
+        started = time.perf_counter()
+        model = self._fit(self._job)
+        if isinstance(model, Forest) and self._job.recipe.network:
+            model = self._fit(replace(self._job, forest=model))
+        self._done = 1
+        return Outcome(model, time.perf_counter() - started)
+
+    def report(self, progress: Progress) -> None:
+        if (done := self._done) > self._reported:
+            self._reported = done
+            progress(f"Fitting {self._job.name}", done)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            if self._process:
+                self._process.kill()
+
+    def _fit(self, job: Job) -> Forest | Network:
+        write_artifact(self._path, {"job": job})
+        last_words: deque[str] = deque(maxlen=20)
+        with self._start(job) as process:
+            for line in process.stdout or ():
+                if line.startswith("done "):
+                    self._done = min(float(line.split()[1]), 0.99)
+                else:
+                    last_words.append(line)
+            status = process.wait()
+        if status < 0:
+            raise InputError(f"fitting {job.name} was ended by signal {-status}; if memory ran out, use smaller sizes")
+        if status:
+            raise RuntimeError(f"fitting {job.name} failed:\n{''.join(last_words)}")
+        outcome = Artifact(self._path)
+        if "error" in outcome:
+            raise InputError(outcome.section("error", str))
+        return outcome.section("model", Forest) if job.wants_trees else outcome.section("model", Network)
+
+    def _start(self, job: Job) -> "subprocess.Popen[str]":
+        threads = {f"{library}_NUM_THREADS": str(job.threads) for library in ("OMP", "MKL")}
+        with self._lock:
+            if self._stopped:
+                raise InterruptedError
+            self._done = max(self._done, 0)
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "recsieve_rank.fitting.worker", str(self._path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                env=os.environ | threads | {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"},
+            )
+            return self._process

@@ -1,0 +1,180 @@
+"""The one trainer for every network."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import torch
+
+from recsieve_rank.fitting.encoding import Survey, batches, encoded, fit_encoder
+from recsieve_rank.fitting.export import export
+from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.objective import loss_for, mean_loss
+from recsieve_rank.fitting.optimisers import LayerOptimiser, TableOptimiser
+from recsieve_rank.fitting.plan import Plan, plan_for
+from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample
+from recsieve_rank.models.model import Model, Sizes
+from recsieve_rank.models.networks import build
+from recsieve_rank.scoring.encoder import Encoder
+from recsieve_rank.scoring.lists import blank, merged, select
+from recsieve_rank.scoring.network import Network
+from recsieve_rank.scoring.tables import Inputs, Tables
+from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.errors import InputError
+from recsieve_shared.rows import EMPTY, Examples, Rows
+
+
+def fit_network(job: Job, report: Callable[[float], None]) -> Network:
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    device = _device(job.device)
+    survey = Survey.of(job)
+    plan = plan_for(job.recipe, job.settings, survey.lists, survey.table)
+    encoder = fit_encoder(job, survey, plan.min_count)
+    valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
+
+    start = None
+    if job.recipe.starts_from:
+        start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device)
+        start.train(valid, report)
+    trainer = Trainer(job, survey, plan, encoder, device, start)
+    trainer.train(valid, report)
+
+    example = encoder(blank(job.schema))
+    inputs = trainer.tables.gather(encoder, example, encoder.wide_rows(example))
+    return Network(encoder, trainer.tables, export(trainer.model, inputs))
+
+
+class Trainer:
+    """The layers live on `device`. The tables stay in main memory, and are read as serving reads them."""
+
+    def __init__(
+        self,
+        job: Job,
+        survey: Survey,
+        plan: Plan,
+        encoder: Encoder,
+        device: torch.device,
+        start: "Trainer | None" = None,
+    ) -> None:
+        self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
+        self._random = np.random.default_rng(0)
+        sizes = Sizes.of(encoder, job.settings.embedding_dim, plan.hidden, plan.cin)
+        self.model: Model = build(job.name, sizes).to(device)
+        if survey.table:
+            self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
+        self.tables = Tables(
+            self._vectors(encoder.request),
+            self._vectors(encoder.item),
+            np.zeros((encoder.item.size + encoder.buckets, 1), np.float32),
+        )
+        if start:
+            self.tables = replace(start.tables, wide=self.tables.wide)
+            self.model.embedding.load_state_dict(start.model.embedding.state_dict())
+
+        horizon = max(plan.check_every, 20)
+        self._layers = LayerOptimiser(
+            self.model, rate=plan.rate, decay=plan.decay, horizon=horizon, adagrad=job.recipe.ftrl
+        )
+        self._request, self._item = (
+            TableOptimiser(table, rate=plan.table_rate, damping=0.1, l2=plan.vector_l2)
+            for table in (self.tables.request, self.tables.item)
+        )
+        self._wide = TableOptimiser(self.tables.wide, rate=0.1, damping=1, l2=plan.wide_l2, l1=float(job.recipe.ftrl))
+
+    def train(self, valid: Examples, report: Callable[[float], None]) -> None:
+        """Leaves `model` and `tables` as they were when the held-out loss was least."""
+        plan = self._plan
+        least, best, waited = math.inf, (self._layers.average, self.tables), 0
+        for step, batch in enumerate(islice(batches(self._job, self._encoder, plan.batch), plan.steps), 1):
+            self._step(batch, step * plan.batch / self._lists)
+            if step % 50 == 0:
+                report(step / plan.steps)
+            if step % plan.check_every == 0 or step == plan.steps:
+                loss = self._held_out_loss(valid)
+                self._check_finite(loss)
+                waited = 0 if loss < least * (1 - 1e-4) else waited + 1
+                if loss < least:
+                    least, best = loss, (self._layers.average.clone(), deepcopy(self.tables))
+                if waited == plan.patience:
+                    break
+        self._layers.weights.copy_(best[0])
+        self.tables = best[1]
+
+    def _step(self, batch: Examples, epochs: float) -> None:
+        encoder, rows = self._encoder, merged(batch.rows)
+        rows = replace(
+            rows,
+            request_codes=self._forget(rows.request_codes, encoder.request),
+            codes=self._forget(rows.codes, encoder.item),
+        )
+        wide_rows = encoder.wide_rows(rows)
+        inputs = self._tensors(rows, wide_rows)
+        for gathered in (inputs.request_vectors, inputs.history, inputs.vectors, inputs.wide):
+            gathered.requires_grad_(gathered.numel() > 0)
+
+        logits = self.model(*inputs).reshape(batch.labels.shape)
+        scores = _array(logits)
+        self._check_finite(np.abs(scores).max())
+        gradient = loss_for(batch.labels, batch.weights).derivatives(scores)[0]
+        ((logits * torch.from_numpy(gradient).to(self._device)).sum() + self.model.auxiliary_loss()).backward()
+
+        everything = np.array([0, wide_rows.shape[2]], np.int32)
+        for optimiser, used, bounds, gathered in (
+            (self._request, rows.request_codes, encoder.request.bounds, inputs.request_vectors),
+            (self._item, rows.history, encoder.item.bounds, inputs.history),
+            (self._item, rows.codes, encoder.item.bounds, inputs.vectors),
+            (self._wide, wide_rows, everything, inputs.wide),
+        ):
+            if gathered.grad is not None:
+                optimiser.add(used, bounds, _array(gathered.grad), mean=optimiser is not self._wide)
+        for optimiser in (self._request, self._item, self._wide):
+            optimiser.step(epochs)
+        self._layers.step()
+
+    @torch.no_grad()
+    def _held_out_loss(self, valid: Examples) -> float:
+        """Of the averaged weights."""
+        current = self._layers.weights.clone()
+        self._layers.weights.copy_(self._layers.average)
+        self.model.eval()
+        size, logits = max(1, 2048 // valid.labels.shape[1]), []
+        for start in range(0, len(valid.labels), size):
+            rows = merged(select(valid.rows, slice(start, start + size)))
+            logits.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
+        self.model.train()
+        self._layers.weights.copy_(current)
+        return mean_loss(loss_for(valid.labels, valid.weights), np.concatenate(logits).reshape(valid.labels.shape))
+
+    def _tensors(self, rows: Rows, wide_rows: Ints) -> Inputs[torch.Tensor]:
+        arrays = self.tables.gather(self._encoder, rows, wide_rows)
+        return Inputs(*(torch.from_numpy(array).to(self._device) for array in arrays))
+
+    def _vectors(self, vocabulary: Vocabulary) -> Floats:
+        return self._random.standard_normal((vocabulary.size, self.model.width), np.float32) * np.float32(0.02)
+
+    def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
+        forgotten = (self._random.random(rows.shape, np.float32) < self._plan.forget) & (rows != EMPTY)
+        return np.where(forgotten, vocabulary.unknown, rows)
+
+    def _check_finite(self, size: float) -> None:
+        if not size < 1e6:
+            raise InputError(f"training {self._job.name} diverged; lower `learning_rate` under [ranker]")
+
+
+def _array(tensor: torch.Tensor) -> Floats:
+    return tensor.detach().float().cpu().numpy()
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).item()
+    except Exception as error:  # torch's error differs with the device and with how it was built.
+        raise InputError(f"--device {name}: torch finds no such device here; use auto or cpu") from error
+    return torch.device(name)

@@ -1,0 +1,1 @@
+"""The networks, in torch: `networks` adds up the blocks that the other modules define."""

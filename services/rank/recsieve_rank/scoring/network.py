@@ -1,0 +1,28 @@
+"""A trained network: its encoder, its tables, and its layers as an ONNX graph for one list."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from recsieve_rank.scoring.encoder import Encoder
+from recsieve_rank.scoring.graph import Graph
+from recsieve_rank.scoring.tables import Tables
+from recsieve_shared.arrays import Bytes, Floats
+from recsieve_shared.rows import Rows
+
+
+@dataclass(frozen=True)
+class Network:
+    encoder: Encoder
+    tables: Tables
+    onnx: Bytes
+    kind: Literal["network"] = "network"
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return Graph(self.onnx.tobytes())
+
+    def logits(self, rows: Rows) -> Floats:
+        """[C], for one list."""
+        encoded = self.encoder(rows)
+        return self._graph(self.tables.gather(self.encoder, encoded, self.encoder.wide_rows(encoded)))
