@@ -30,6 +30,18 @@ class Change(NamedTuple):
     row: dict[str, Any]
     deleted: bool = False
 
+    @classmethod
+    def of(cls, table: Table, row: dict[str, Any], deleted: bool = False) -> "Change":
+        """The key of whatever concerns a user holds their tombstone, so that erasing finds it."""
+        if table == "items":
+            return cls(table, digest(row["item_id"]), row, deleted)
+        ends = ("user_id", "friend_id") if table == "links" else ("user_id",)
+        return cls(table, "-".join(tombstone(row[end]) for end in ends), row, deleted)
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
 
 def tombstone(user_id: str) -> str:
     """What stands for a user once they are erased."""

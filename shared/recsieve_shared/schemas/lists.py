@@ -1,0 +1,104 @@
+"""Asking for lists and scores."""
+
+from typing import Annotated, Any, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from recsieve_shared.schemas import limits
+from recsieve_shared.schemas.filter import Filter
+from recsieve_shared.schemas.values import Attribute, Context, Id, Ids, Name, Time
+
+Count = Annotated[int, Field(ge=1, le=limits.PAGE)]
+
+
+class Body(BaseModel):
+    """A misspelt field is an error, and a field's docstring is its description."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class ListOptions(Body):
+    fields: list[Name] | None = Field(None, max_length=limits.COLUMNS, fail_fast=True)
+    """Item attributes to return with each id."""
+    ranker: Name | None = None
+    """One of the artifact's rankers. By default, its first."""
+
+
+class Visit(ListOptions):
+    user_id: Id | None = None
+    """A guest or a stranger gets a full list too."""
+    recent_items: Ids | None = None
+    """Just viewed, or in the cart; oldest first."""
+    context: Context | None = None
+    timestamp: Time | None = None
+    """The time for `hour` and `weekday`. By default, now."""
+
+
+class RecommendRequest(Visit):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user_id": "42", "n": 10}]})
+
+    n: Count = 10
+    exclude: Ids | None = None
+    exclude_seen: bool | None = None
+    """Overrides the artifact's rule on repeats."""
+    filter: Filter | None = None
+    cursor: str | None = None
+    """`next_cursor` of the page before."""
+    scenario: Name | None = None
+    """A set of routes, filter, boosts, pins and diversity rules from the settings."""
+
+
+class SimilarRequest(RecommendRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item_id": "42", "n": 10}]})
+
+    item_id: Id
+
+
+class RecallRequest(RecommendRequest):
+    n: Count = 0
+    """By default, as many candidates as the ranker would be given."""
+
+
+class RankRequest(Visit):
+    item_ids: Ids
+
+
+class PredictRequest(Body):
+    rows: list[dict[str, Attribute]] = Field(max_length=limits.ROWS, fail_fast=True)
+    ranker: Name | None = None
+
+
+class Item(TypedDict):
+    item_id: str
+    score: float
+    routes: list[str]
+    fields: NotRequired[dict[str, Any]]
+
+
+class Stamp(TypedDict):
+    request_id: str
+    model: str
+    degraded: list[str]
+
+
+class Page(Stamp):
+    ranker: str | None
+    items: list[Item]
+    next_cursor: str | None
+    why_short: NotRequired[str]
+
+
+class Candidate(TypedDict):
+    item_id: str
+    routes: dict[str, float]
+
+
+class Recalled(Stamp):
+    candidates: list[Candidate]
+
+
+class Scores(TypedDict):
+    model: str
+    ranker: str
+    scores: list[float]

@@ -1,0 +1,36 @@
+"""What one place on a site wants of its lists."""
+
+from pydantic import Field
+
+from recsieve_shared.schemas import limits
+from recsieve_shared.schemas.filter import Filter
+from recsieve_shared.schemas.values import Id, Name
+from recsieve_shared.settings.section import Section
+
+
+class Boost(Section):
+    filter: Filter
+    factor: float = Field(gt=0, le=1e6)
+    """Multiplies the score by which matching items are ordered. Below 1, it buries them."""
+
+
+class Pin(Section):
+    item_id: Id
+    position: int = Field(1, ge=1, le=limits.DEPTH)
+    """Counted from 1, across pages."""
+
+
+class Diversity(Section):
+    field: Name
+    at_most: int = Field(ge=1)
+    """How many items of a page may share a value of the field."""
+
+
+class Scenario(Section):
+    routes: list[str] | None = Field(None, min_length=1)
+    """The routes that offer candidates. By default, all of the artifact's."""
+    filter: Filter | None = None
+    """Holds together with a request's own filter."""
+    boosts: tuple[Boost, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    diversity: tuple[Diversity, ...] = ()

@@ -1,0 +1,145 @@
+"""Live state in one SQLite file, which the workers of one machine share.
+
+A batch goes in and comes out as one JSON text. Python gives up the interpreter for each row that it
+steps through, and a busy worker is slow to get it back.
+"""
+
+import asyncio
+import secrets
+import sqlite3
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import orjson
+
+from recsieve_shared.errors import InputError
+from recsieve_shared.live import Change, LiveEvent, tombstone
+from recsieve_shared.schemas.writes import Event
+from recsieve_shared.settings.serving import StoreSettings
+from recsieve_shared.state import locked
+from recsieve_shared.store.encoding import check_format, pack_changes, pack_events, unpack_change, unpack_events
+from recsieve_shared.store.protocol import CHANGES_PER_READ, EVENTS_PER_READ, FORMAT_VERSION, News, Position, StoreDown
+
+_CREATE = """
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE store AS SELECT '{name}' AS name;
+CREATE TABLE events (number INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, id TEXT, in_history INTEGER, line TEXT);
+CREATE INDEX events_by_user ON events (user, in_history);
+CREATE UNIQUE INDEX events_by_id ON events (id) WHERE id IS NOT NULL;
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, key TEXT, fields TEXT, deleted INTEGER, UNIQUE (kind, key)
+);
+PRAGMA user_version = {format};
+COMMIT;
+"""
+_ADD_EVENTS = """
+INSERT OR IGNORE INTO events (user, id, in_history, line)
+SELECT json_extract(value, '$[0]'), nullif(json_extract(value, '$[1]'), ''),
+       json_extract(value, '$[2]'), json_extract(value, '$[3]')
+FROM json_each(?)
+"""
+_PUT = """
+REPLACE INTO changes (kind, key, fields, deleted)
+SELECT new.kind, new.key, json_patch(coalesce(old.fields, '{}'), new.fields), new.deleted
+FROM (SELECT json_extract(value, '$[0]') AS kind, json_extract(value, '$[1]') AS key,
+             json_extract(value, '$[2]') AS fields, json_extract(value, '$[3]') AS deleted
+      FROM json_each(?)) AS new
+LEFT JOIN changes AS old USING (kind, key)
+"""
+_LINES = "SELECT group_concat('[' || number || ',' || line) FROM (SELECT number, line FROM events WHERE {})"
+_HISTORY = _LINES.format("user = ? AND in_history = 1 ORDER BY number DESC LIMIT ?")
+_EVENTS = _LINES.format("number > ? AND number <= ?")
+_CHANGES = """
+SELECT json_group_array(json_array(number, kind, key, fields || '', deleted))
+FROM (SELECT * FROM changes WHERE number > ? ORDER BY number LIMIT ?)
+"""
+_HEADS = """
+SELECT name, (SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'),
+             (SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')
+FROM store
+"""
+
+Statement = tuple[str, tuple]
+
+
+class SqliteStore:
+    """Readers never wait, so they run on the event loop. Writes wait for the disk, on a thread."""
+
+    def __init__(self, path: Path, settings: StoreSettings) -> None:
+        self._settings = settings
+        try:
+            with locked(path.with_suffix(".lock")):
+                self._writer = sqlite3.connect(path, timeout=10, check_same_thread=False)
+                (found,) = self._writer.execute("PRAGMA user_version").fetchone()
+                check_format(found, path)
+                if not found:
+                    self._writer.executescript(_CREATE.format(name=secrets.token_hex(8), format=FORMAT_VERSION))
+            for pragma in ("synchronous = FULL", "secure_delete = ON", "wal_autocheckpoint = 10000"):
+                self._writer.execute(f"PRAGMA {pragma}")
+            self._reader = sqlite3.connect(path, timeout=settings.timeout, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise InputError(f"{path}: can't be opened as live state: {error}; restore it from a backup") from error
+        self._thread = ThreadPoolExecutor(1, "sqlite")
+
+    async def add_events(self, events: Sequence[Event]) -> int:
+        return await self._write((_ADD_EVENTS, (pack_events(events),)))
+
+    async def history(self, user_id: str) -> list[LiveEvent]:
+        (joined,) = self._row(_HISTORY, tombstone(user_id), self._settings.user_events)
+        return sorted(unpack_events(joined))
+
+    async def put(self, changes: Sequence[Change]) -> None:
+        await self._write((_PUT, (pack_changes(changes),)))
+
+    async def erase(self, user_id: str) -> None:
+        user = tombstone(user_id)
+        await self._write(
+            ("DELETE FROM events WHERE user = ?", (user,)),
+            ("DELETE FROM changes WHERE kind = 'users' AND key = ?", (user,)),
+            ("DELETE FROM changes WHERE kind = 'links' AND instr(key, ?)", (user,)),
+            (_PUT, (pack_changes([Change("erased", user, {})]),)),
+        )
+
+    async def read(self, after: Position) -> News:
+        head = Position(*self._row(_HEADS))
+        if after == head:
+            return News([], [], head, False)
+        if after.store != head.store:
+            after = Position(head.store)
+        numbered = sorted(orjson.loads(self._row(_CHANGES, after.change, CHANGES_PER_READ)[0]))
+        changes = [unpack_change(*change) for _, *change in numbered]
+        change = numbered[-1][0] if numbered else head.change
+        if len(changes) == CHANGES_PER_READ:
+            return News(changes, [], after._replace(change=change), True)
+        start = max(after.event, head.event - self._settings.log_events)
+        end = min(start + EVENTS_PER_READ, head.event)
+        events = sorted(unpack_events(self._row(_EVENTS, start, end)[0]))
+        return News(changes, events, Position(head.store, change, end), end < head.event)
+
+    async def tidy(self) -> None:
+        """The file is the archive, and erasing is immediate."""
+
+    async def close(self) -> None:
+        self._thread.shutdown()
+        self._reader.close()
+        self._writer.close()
+
+    def _row(self, query: str, *values: object) -> tuple:
+        try:
+            return self._reader.execute(query, values).fetchall()[0]
+        except sqlite3.Error as error:
+            raise StoreDown(f"SQLite can't be read: {error}") from error
+
+    async def _write(self, *statements: Statement) -> int:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, statements)
+        except sqlite3.Error as error:
+            raise StoreDown(f"SQLite can't be written: {error}") from error
+
+    def _commit(self, statements: Sequence[Statement]) -> int:
+        """Returns how many rows changed."""
+        with self._writer:
+            self._writer.execute("BEGIN IMMEDIATE")
+            return sum(self._writer.execute(*statement).rowcount for statement in statements)

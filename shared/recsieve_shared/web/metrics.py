@@ -1,0 +1,46 @@
+"""Prometheus metrics. Each name gives the series for its labels, and remembers it, since looking one up is slow."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from time import perf_counter
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5)
+
+
+def _histogram(name: str, meaning: str, *labels: str) -> Callable[..., Histogram]:
+    return cache(Histogram(f"recsieve_{name}", meaning, labels, buckets=_SECONDS).labels)
+
+
+def _counter(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+    return cache(Counter(f"recsieve_{name}", meaning, labels).labels)
+
+
+request_seconds = _histogram("request_seconds", "Time to answer a request", "endpoint", "status")
+stage_seconds = _histogram("stage_seconds", "Time in one stage of the funnel", "stage")
+answers = _counter("answers", "Lists and scores served", "model", "ranker")
+route_items = _counter("route_items", "Items served that the route had offered", "route")
+degraded = _counter("degraded", "Answers given without this part", "part")
+events = _counter("events", "Events received", "outcome")
+model_loads = _counter("model_loads", "Models that a worker loaded, or failed to", "outcome")
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._last = perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = perf_counter()
+        stage_seconds(stage).observe(now - self._last)
+        self._last = now
+
+
+def exposition() -> bytes:
+    """With several workers, the sum over all of them."""
+    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        return generate_latest(REGISTRY)
+    registry = CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)
+    return generate_latest(registry)

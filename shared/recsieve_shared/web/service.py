@@ -1,0 +1,87 @@
+"""An app with the endpoints that every service has."""
+
+import asyncio
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.responses import RedirectResponse, Response
+from starlette.types import Lifespan
+
+from recsieve_shared.web.endpoint import AdminEndpoint, Endpoint, Handler
+from recsieve_shared.web.guard import OPEN_PATHS
+from recsieve_shared.web.metrics import exposition
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("id", _AnyText())  # an id may hold slashes and line ends
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": "Names the field and the cause"} for status in ("4XX", 503)
+}
+
+
+class Service(FastAPI):
+    def __init__(self, title: str, lifespan: Lifespan) -> None:
+        super().__init__(
+            title=title,
+            version=version("recsieve"),
+            lifespan=lifespan,
+            redoc_url=None,
+            redirect_slashes=False,
+            telemetry={"tracing": False, "metrics": False, "logs": False},
+        )
+
+    def offer(self, method: str, path: str, handler: Handler, *, admin: bool = False, **options: Any) -> None:
+        """Endpoints are matched in the order offered, so the busiest goes first."""
+        keyed = path not in OPEN_PATHS
+        extra = {"security": [{"key": []}]} if keyed else {}
+        self.router.add_api_route(
+            path,
+            handler,
+            methods=[method],
+            route_class_override=AdminEndpoint if admin else Endpoint,
+            tags=["admin key" if admin else "API key" if keyed else "no key"],
+            responses=_PROBLEMS,
+            openapi_extra=extra | options.pop("openapi_extra", {}),
+            **options,
+        )
+
+    def offer_health(self, serving_version: Callable[[], str]) -> None:
+        """`serving_version` raises a Refusal while there is no model."""
+
+        async def healthz() -> dict[str, str]:
+            """The process is running."""
+            return {"status": "ok"}
+
+        async def readyz() -> dict[str, str]:
+            """A model is loaded and warm. A failing store or rank service only degrades lists, so it doesn't count."""
+            return {"status": "ready", "model": serving_version()}
+
+        async def metrics() -> Response:
+            """For Prometheus."""
+            return Response(await asyncio.to_thread(exposition), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+        async def home() -> Response:
+            return RedirectResponse("docs")
+
+        self.offer("GET", "/healthz", healthz)
+        self.offer("GET", "/readyz", readyz)
+        self.offer("GET", "/metrics", metrics, response_class=Response)
+        self.offer("GET", "/", home, include_in_schema=False)
+
+    def openapi(self) -> dict[str, Any]:
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return schema
