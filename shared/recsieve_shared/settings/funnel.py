@@ -8,7 +8,9 @@ from recsieve_shared.settings.section import Section
 
 
 class EventSettings(Section):
-    weights: dict[str, Annotated[float, Field(ge=0, le=1000)]] = Field({"cart": 3, "purchase": 5})
+    weights: dict[str, Annotated[float, Field(ge=0, le=1000)]] = Field(
+        {"cart": 3, "addtocart": 3, "add_to_cart": 3, "purchase": 5, "transaction": 5, "buy": 5}
+    )
     """How much interest each kind of event shows. A kind that isn't named weighs 1."""
     seen: list[str] | None = None
     """The kinds of event that hide an item from its user. By default, all but `impression`."""

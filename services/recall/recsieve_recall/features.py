@@ -1,0 +1,129 @@
+"""What the ranker is told about a request and its candidates: one code for training and for serving.
+
+It is given evidence and not identities, and nothing that depends on which other items are asked about.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recsieve_recall.attributes import Numbers
+from recsieve_recall.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS
+from recsieve_recall.past import Past
+from recsieve_recall.query import Query
+from recsieve_recall.routes import ROUTES
+from recsieve_recall.routes.route import Offer
+from recsieve_recall.traits import Traits
+from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
+from recsieve_shared.kernel import kernel
+from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side
+
+HISTORY_PLACES = 20
+
+_REQUEST_NUMBERS = ("items", "interest", "days_since_last", "days_since_first", "friends", "usual_popularity")
+_MOST_QUANTITIES = 8
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A numeric attribute of items, such as a price or a year."""
+
+    name: str
+    middle: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Features:
+    traits: Traits  # of items
+    quantities: tuple[Quantity, ...]
+    popularity: Doubles  # [items], on a log scale
+    schema: Schema
+    used: Ints  # the places of the schema's item numbers among all that there are
+
+    @classmethod
+    def fit(cls, past: Past, routes: list[str], only: tuple[str, ...] | None = None) -> Self:
+        """`only` narrows the item numbers to those that training found worth their time."""
+        attributes = past.catalogue.attributes
+        traits, quantities = Traits.choose(attributes, numbers=False), []
+        for name, column in attributes.columns.items():
+            if isinstance(column, Numbers) and name not in ("available", "created_at") and column.present.any():
+                low, middle, high = np.quantile(column.values[column.present], [0.1, 0.5, 0.9]).tolist()
+                quantities.append(Quantity(name, middle, high - low or 1.0))
+        del quantities[_MOST_QUANTITIES:]
+
+        names = [f"{route}.{column}" for route in routes for column in ROUTES[route].columns]
+        names += ["item.popularity_for_user"]
+        names += [f"attribute.{quantity.name}{view}" for quantity in quantities for view in ("", " for user")]
+        item = Side(only or tuple(names), (Field("item_id", past.items + 1, identity=True), *traits.fields))
+        request_fields = _named_apart((*past.traits.fields, *past.context.fields), item.fields)
+        schema = Schema(Side(_REQUEST_NUMBERS, request_fields), item, HISTORY_PLACES)
+        used = np.array([names.index(name) for name in item.numbers], np.int32)
+        return cls(traits, tuple(quantities), np.log1p(past.popularity), schema, used)
+
+    def describe(self, query: Query, offers: Mapping[str, Offer], items: Ints, *, history: bool) -> Rows:
+        seeds, attributes = query.history.seeds, query.catalogue.attributes
+        popularity, usual_popularity = _beside_usual(self.popularity, _ALL_PRESENT, items, seeds, 0.0, 1.0)
+        blocks = [*(offer.evidence(items) for offer in offers.values()), popularity[:, 1:]]
+        for quantity in self.quantities:
+            column = attributes.columns[quantity.name]
+            assert isinstance(column, Numbers)
+            blocks.append(
+                _beside_usual(column.values, column.present, items, seeds, quantity.middle, quantity.spread)[0]
+            )
+
+        habits = query.history.habits
+        request = [len(habits), 0, 0, 0, len(query.people.friends[query.user]), usual_popularity]
+        if len(habits):
+            request[1:4] = habits[:, EVENTS].sum(), habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()
+
+        codes = self._codes(query, items)
+        places = np.full((HISTORY_PLACES * history, codes.shape[1]), EMPTY, np.int32)
+        if history and len(seeds):
+            latest = seeds[:HISTORY_PLACES][::-1].copy()
+            places[-len(latest) :] = self._codes(query, latest)
+        return Rows(
+            request_numbers=np.array([request], np.float32),
+            request_codes=np.concatenate([query.traits, query.context])[None],
+            history=places[None],
+            numbers=np.concatenate(blocks, axis=1).take(self.used, axis=1)[None],
+            codes=codes[None],
+        )
+
+    def _codes(self, query: Query, items: Ints) -> Ints:
+        return np.concatenate([items[:, None] + 1, self.traits.codes(query.catalogue.attributes, items)], axis=1)
+
+
+def _named_apart(fields: tuple[Field, ...], others: tuple[Field, ...]) -> tuple[Field, ...]:
+    """Where users and items both have `tags`, the request's are `user_tags`."""
+    taken, named = {field.name for field in others}, []
+    for field in fields:
+        name = field.name
+        while name in taken:
+            name = f"user_{name}"
+        taken.add(name)
+        named.append(Field(name, field.size, field.slots, field.ordered))
+    return tuple(named)
+
+
+_ALL_PRESENT = np.empty(0, bool)
+
+
+@kernel
+def _beside_usual(
+    values: Doubles, present: Flags, items: Ints, seeds: Ints, middle: float, spread: float
+) -> tuple[Floats, float]:
+    """Each item's value, and how far above the mean of the user's own items it is, from -1 to 1. Then that mean."""
+    total, count = 0.0, 0
+    for seed in seeds:
+        if seed < len(values) and (not len(present) or present[seed]):
+            total, count = total + values[seed], count + 1
+    usual = total / count if count else middle
+    numbers = np.zeros((len(items), 2), np.float32)
+    for place, item in enumerate(items):
+        value = values[item] if item < len(values) and (not len(present) or present[item]) else middle
+        numbers[place, 0] = min(max((value - middle) / spread, -1e6), 1e6)
+        numbers[place, 1] = (value - usual) / (abs(value - usual) + spread) if count else 0
+    return numbers, usual

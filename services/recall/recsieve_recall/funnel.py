@@ -1,0 +1,156 @@
+"""A trained recommender, less its ranker: user state → routes → merge → features → ranker → page."""
+
+import logging
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, Protocol
+
+import numpy as np
+from pydantic import PlainValidator
+
+from recsieve_recall.candidates import Candidates
+from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.clock import Clock
+from recsieve_recall.events import Event, EventRules, Events
+from recsieve_recall.features import Features
+from recsieve_recall.gate import Gate
+from recsieve_recall.merge import Quota, merge, pick
+from recsieve_recall.people import People
+from recsieve_recall.query import Query
+from recsieve_recall.routes import ROUTES
+from recsieve_recall.routes.popular import Popular
+from recsieve_recall.routes.route import Offer, Route
+from recsieve_recall.tally import NOTHING
+from recsieve_recall.traits import Context, Traits
+from recsieve_shared.arrays import Flags, Floats, Ints
+from recsieve_shared.artifact import rebuild
+from recsieve_shared.rows import Rows
+from recsieve_shared.vocabulary import MISSING
+
+_SIMILAR_CANDIDATES = 24  # few, or the ranker would turn a list of similar items into one of popular items
+
+log = logging.getLogger(__name__)
+
+
+class Scorer(Protocol):
+    @property
+    def needs_history(self) -> bool: ...
+    def score(self, rows: Rows) -> Floats: ...
+
+
+class Page(NamedTuple):
+    item_ids: list[str]
+    scores: list[float]
+
+
+def _stored_routes(stored: Any) -> dict[str, Route]:
+    return {name: rebuild(ROUTES[name], arrays) for name, arrays in dict(stored).items()}
+
+
+@dataclass(eq=False)
+class Funnel:
+    clock: Clock
+    last_time: float | None  # of the newest plausible event that training saw
+    rules: EventRules
+    catalogue: Catalogue
+    people: People
+    traits: Traits  # of users
+    context: Context
+    routes: Annotated[dict[str, Route], PlainValidator(_stored_routes)]  # `popular` always gives its evidence
+    quotas: dict[str, Quota]  # of the routes that bring candidates
+    candidates: int
+    features: Features
+
+    def __post_init__(self) -> None:
+        if not self.routes.keys() >= {"popular", *self.quotas}:
+            raise ValueError("a route is missing")
+
+    def recommend(self, ranker: Scorer, query: Query, gate: Gate, n: int) -> Page:
+        """The whole funnel, where the ranker is at hand."""
+        candidates = self.recall(query, gate, n)
+        scores = ranker.score(self.describe(query, candidates, history=ranker.needs_history))[0]
+        best = best_first(scores)[:n]
+        return Page([self.catalogue.ids[item] for item in candidates.items[best].tolist()], scores[best].tolist())
+
+    def query(
+        self,
+        user_id: str | None,
+        recent_items: Iterable[str] = (),
+        context: Mapping[str, object] | None = None,
+        timestamp: float | None = None,
+        later: Sequence[Event] = (),
+    ) -> Query:
+        """`later` is the user's events since training, and `recent_items` come after those, oldest first."""
+        user = MISSING if user_id is None else self.people.ids.number(user_id)
+        events = None
+        if later:
+            items = self.catalogue.ids.numbers(event.item_id for event in later)
+            events = self.rules.read(later, np.zeros(len(later), np.int32), items)
+        recent = self.catalogue.ids.known(recent_items)
+        return self.query_of(user, self.context.codes(context or {}, timestamp), recent, events)
+
+    def query_of(self, user: int, context: Ints, recent: Ints = NOTHING, later: Events | None = None) -> Query:
+        history = self.people.history_of(user, later, recent, self.clock)
+        traits = self.traits.codes(self.people.attributes, np.array([user], np.int32))[0]
+        return Query(user, history, traits, context, recent, later, self.clock.now, self.catalogue, self.people)
+
+    def gate(
+        self, query: Query, exclude: Iterable[str] = (), exclude_seen: bool | None = None, among: Flags | None = None
+    ) -> Gate:
+        """`among` is a filter's mask over the items. Those past its end don't match."""
+        hide_seen = not self.rules.repeats if exclude_seen is None else exclude_seen
+        excluded = [self.catalogue.ids.known(exclude), NOTHING if exclude_seen is False else query.recent]
+        if query.later:
+            excluded.append(query.later.items[query.later.disliked | (query.later.seen & hide_seen)])
+        offered = self.catalogue.offered
+        if among is not None:
+            offered = offered[: len(among)] & among[: len(offered)]
+        past = self.people.seen if hide_seen else self.people.disliked
+        return Gate(offered, past[query.user], np.sort(np.concatenate(excluded)))
+
+    def recall(self, query: Query, gate: Gate, n: int, routes: Collection[str] | None = None) -> Candidates:
+        """The usual number of candidates, and at least `n` whenever that many may be shown."""
+        most = max(self.candidates, n)
+        return self._recall(query, gate, self.quotas.keys() if routes is None else routes, most, n)
+
+    def similar(self, query: Query, gate: Gate, n: int) -> Candidates:
+        """Candidates that resemble the query's recent items."""
+        routes = [name for name in self.quotas if self.routes[name].follows_items]
+        return self._recall(query, gate, routes, max(_SIMILAR_CANDIDATES, n), n)
+
+    def given(self, query: Query, items: Ints) -> Candidates:
+        """Candidates that the caller chose."""
+        offers, failed = self._offers(query)
+        return Candidates(items, np.zeros(len(items), np.int32), {}, offers, failed)
+
+    def describe(self, query: Query, candidates: Candidates, *, history: bool = True) -> Rows:
+        return self.features.describe(query, candidates.offers, candidates.items, history=history)
+
+    @property
+    def popular(self) -> Popular:
+        route = self.routes["popular"]
+        assert isinstance(route, Popular)
+        return route
+
+    def _recall(self, query: Query, gate: Gate, routes: Collection[str], most: int, n: int) -> Candidates:
+        offers, failed = self._offers(query)
+        quotas = {name: quota for name, quota in self.quotas.items() if name in routes}
+        picks = {name: pick(offers[name], gate, max(quota.items, n)) for name, quota in quotas.items()}
+        candidates = Candidates(*merge(picks, quotas, most), picks, offers, failed)
+        return candidates.topped_up(self.popular, gate, most if "popular" in quotas else n)
+
+    def _offers(self, query: Query) -> tuple[dict[str, Offer], list[str]]:
+        offers, failed = {}, []
+        for name, route in self.routes.items():
+            try:
+                offers[name] = route.retrieve(query)
+            except Exception:
+                log.exception("the route %s failed", name)
+                offers[name] = Offer.empty(len(route.columns))
+                failed.append(name)
+        return offers, failed
+
+
+def best_first(scores: Floats) -> np.ndarray:
+    """Places by score. Of equals, the one that recall put first."""
+    return (-scores).argsort(kind="stable")

@@ -1,0 +1,51 @@
+"""The one rule on what may be shown. Every candidate passes through it, whatever its source."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recsieve_recall.top import top
+from recsieve_shared.arrays import Flags, Floats, Ints
+from recsieve_shared.kernel import kernel
+
+
+class Gate(NamedTuple):
+    offered: Flags  # [items]: in the catalogue, available, and within the request's filter
+    seen: Ints  # sorted; the user's whole past, so it is searched and never copied
+    excluded: Ints  # sorted
+
+    def best(self, items: Ints, scores: Floats, most: int) -> Ints:
+        """The places of the `most` items that may be shown and have the highest positive scores, best first."""
+        return _best(items, scores, most, *self)
+
+    def admitted(self, items: Ints) -> Ints:
+        """The places of the items that may be shown, in order."""
+        return self.best(items, np.ones(len(items), np.float32), len(items))
+
+
+@kernel
+def _best(items: Ints, scores: Floats, most: int, offered: Flags, seen: Ints, excluded: Ints) -> Ints:
+    scores = scores.copy()
+    for place, item in enumerate(items):
+        if not (0 <= item < len(offered) and offered[item]):
+            scores[place] = 0
+    depth = most + min(len(seen) + len(excluded), most)
+    while True:
+        places, kept = top(scores, depth), 0
+        for place in places:
+            if kept < most and not _holds(seen, items[place]) and not _holds(excluded, items[place]):
+                places[kept] = place
+                kept += 1
+        if kept == most or len(places) < depth:
+            return places[:kept]
+        depth *= 4
+
+
+@kernel
+def _holds(ordered: Ints, item: int) -> bool:
+    low, size = 0, len(ordered)
+    while size > 1:
+        half = size // 2
+        low += half * (ordered[low + half] <= item)
+        size -= half
+    return size == 1 and ordered[low] == item

@@ -1,0 +1,65 @@
+"""A user's events, digested into the items that routes start from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsieve_recall.lookup import cell_of, new_cells
+from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.kernel import kernel
+
+VIEWS = ("all", "recent", "latest")
+MOST_SEEDS = 200
+
+# The columns of `History.habits`.
+HABITS = ("events", "last_week", "last_season", "by_order", "days_since_last", "days_since_first")
+EVENTS, LAST_WEEK, LAST_SEASON, BY_ORDER, DAYS_SINCE_LAST, DAYS_SINCE_FIRST = range(len(HABITS))
+
+
+@dataclass(frozen=True)
+class History:
+    """A user's distinct liked items, newest first."""
+
+    items: Ints
+    habits: Floats  # [items, HABITS]
+    seeds: Ints  # the items that routes start from
+    views: Floats  # [seeds, VIEWS]: how much each counts in the whole history, lately, and in the last few steps
+
+    @classmethod
+    def of(cls, items: Ints, events: Floats, now: float) -> "History":
+        """From liked events, newest first, with the day and the interest of each."""
+        distinct, habits, views = _digest(items, events, now)
+        return cls(distinct, habits, distinct[:MOST_SEEDS], views[:MOST_SEEDS])
+
+
+@kernel
+def _digest(items: Ints, events: Floats, now: float) -> tuple[Ints, Floats, Floats]:
+    cells, distinct, found = new_cells(len(items)), np.empty(len(items), np.int32), 0
+    habits, views = np.zeros((len(items), 6), np.float32), np.zeros((len(items), 3), np.float32)
+    recent = latest = by_order = 1.0
+    age, week, season = -1.0, 0.0, 0.0
+    for place, item in enumerate(items):
+        if age != max(now - events[place, 0], 0.0):
+            age = max(now - events[place, 0], 0.0)
+            week, season = np.exp2(-min(age / 7, 60)), np.exp2(-min(age / 60, 60))
+        cell = cell_of(item, cells, distinct)
+        if not cells[cell]:
+            distinct[found] = item
+            habits[found, DAYS_SINCE_LAST] = age
+            views[found, 1], views[found, 2] = recent, latest
+            found += 1
+            cells[cell] = found
+            recent = recent * 0.85 if recent > 1e-2 else 0.0
+            latest = latest * 0.35 if latest > 1e-1 else 0.0
+        slot, interest = cells[cell] - 1, events[place, 1]
+        habits[slot, EVENTS] += interest
+        habits[slot, LAST_WEEK] += interest * week
+        habits[slot, LAST_SEASON] += interest * season
+        habits[slot, BY_ORDER] += interest * by_order
+        habits[slot, DAYS_SINCE_FIRST] = age
+        by_order *= 0.98
+    for slot in range(found):
+        views[slot, 0] = strength = np.sqrt(habits[slot, EVENTS])
+        views[slot, 1] *= strength
+        views[slot, 2] *= strength
+    return distinct[:found], habits[:found], views[:found]

@@ -1,0 +1,56 @@
+"""What routes are fitted on: the data as it stood at one moment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.clock import Clock
+from recsieve_recall.events import EventRules, Events
+from recsieve_recall.neighbours import co_occurrences
+from recsieve_recall.people import People
+from recsieve_recall.ragged import Ragged
+from recsieve_recall.traits import Context, Traits
+from recsieve_shared.arrays import Floats, Longs
+
+
+@dataclass(frozen=True)
+class Past:
+    """Tables that several routes start from are computed once, when first asked for."""
+
+    liked: Events
+    taken: Ragged  # each user's distinct liked items, newest first, and few enough that a bot is one more user
+    ordered: bool  # the order of a user's events means something
+    clock: Clock
+    rules: EventRules
+    catalogue: Catalogue
+    people: People
+    traits: Traits  # of users
+    context: Context
+    vectors: Floats | None  # [items, dimensions], the items' own; zero where an item has none
+
+    @property
+    def items(self) -> int:
+        return len(self.catalogue.ids)
+
+    @cached_property
+    def days(self) -> Floats:
+        """The day of each liked event."""
+        return self.clock.day_of(self.liked.times)
+
+    @cached_property
+    def takers(self) -> Ragged:
+        """Each item's users: `taken`, the other way round. Those who took it most lately in their history come first."""
+        users, places = self.taken.entries()
+        order = np.argsort((places - self.taken.spans[users, 0]).astype(np.int16), kind="stable")
+        return Ragged.grouped(self.taken.values[order], self.items, users[order])
+
+    @cached_property
+    def popularity(self) -> Longs:
+        """How many users took each item."""
+        return self.takers.lengths
+
+    @cached_property
+    def neighbours(self) -> Ragged:
+        return co_occurrences(self.taken, self.takers)

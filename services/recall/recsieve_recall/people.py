@@ -1,0 +1,97 @@
+"""The users: what each has done, who their friends are, and what is known about them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsieve_recall.attributes import Attributes
+from recsieve_recall.clock import Clock
+from recsieve_recall.events import Events
+from recsieve_recall.history import History
+from recsieve_recall.ragged import Ragged
+from recsieve_recall.tally import Tally
+from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.vocabulary import Vocabulary
+
+HISTORY_LENGTH = 1000
+ACTIVITY_LENGTH = 64
+MOST_FRIENDS = 200
+
+_ACTIVITY_HALF_LIFE = 14.0  # days
+
+
+@dataclass(eq=False)
+class People:
+    ids: Vocabulary
+    history: Ragged  # liked events up to training, newest first; weights: day, interest
+    seen: Ragged  # sorted items, disliked ones included
+    disliked: Ragged  # sorted items
+    activity: Ragged  # each user's latest distinct items, kept up live for others' lists; see `activity_weights`
+    friends: Ragged  # closest first; weights: closeness
+    attributes: Attributes
+
+    def history_of(self, user: int, later: Events | None, recent: Ints, clock: Clock) -> History:
+        """The trained history, then the user's later events, then the request's recent items."""
+        span = self.history.span(user)
+        items, events = self.history.values[span], self.history.weights[span]
+        if later or len(recent):
+            newer, disliked = (
+                [(recent[::-1], np.full((len(recent), 2), (clock.now, 1), np.float32))],
+                self.disliked[user],
+            )
+            if later:
+                liked = np.flatnonzero(later.interest)[::-1][:HISTORY_LENGTH]
+                newer.append(
+                    (later.items[liked], np.array([clock.day_of(later.times[liked]), later.interest[liked]]).T)
+                )
+                disliked = np.concatenate([disliked, later.items[later.disliked]])
+            items, events = (
+                np.concatenate(part)[:HISTORY_LENGTH] for part in zip(*newer, (items, events), strict=True)
+            )
+            if len(disliked):
+                kept = ~np.isin(items, disliked)
+                items, events = items[kept], events[kept]
+        return History.of(items, np.ascontiguousarray(events), clock.now)
+
+    def votes(self, voters: Ints, views: Floats, own: Ints, now: float) -> Tally:
+        """What these users took, ever and lately."""
+        tally = Tally(self.activity, voters, views, own)
+        if now:
+            tally.rescale(slice(views.shape[1], None), 1 / float(_recency(now)))
+        return tally
+
+    def observe(self, events: Events, days: Floats) -> None:
+        """Let friends and similar users see what was just taken."""
+        liked = events.liked
+        latest: dict[int, dict[int, float]] = {}
+        for user, item, day in zip(*(c[liked][::-1].tolist() for c in (events.users, events.items, days)), strict=True):
+            latest.setdefault(user, {}).setdefault(item, day)
+        for user, items in latest.items():
+            count = min(len(self.activity[user]) + len(items), ACTIVITY_LENGTH)
+            weights = activity_weights(np.array(list(items.values())), np.full(len(items), count))
+            self.activity.put_first(user, list(items), weights, ACTIVITY_LENGTH)
+        for user, item in zip(events.users[events.disliked], events.items[events.disliked], strict=True):
+            self.activity.remove(user, item)
+
+    def befriend(self, user: int, friend: int, closeness: float) -> None:
+        """A closeness of 0 ends the link."""
+        if closeness > 0 and user != friend:
+            self.friends.put_first(user, [friend], [[closeness]], MOST_FRIENDS)
+        else:
+            self.friends.remove(user, friend)
+
+    def erase(self, user: int) -> None:
+        for table in (self.history, self.seen, self.disliked, self.activity, self.friends):
+            table.put(user, [])
+        self.attributes.put(user, dict.fromkeys(self.attributes.columns))
+
+
+def activity_weights(days: np.ndarray, counts: np.ndarray) -> Floats:
+    """[events, 2]: a vote that is shared among the `counts` items of its user, and the same vote by its recency."""
+    votes = counts**-0.5
+    return np.column_stack([votes, votes * _recency(days)]).astype(np.float32)
+
+
+def _recency(days: np.ndarray | float) -> np.ndarray:
+    """Grows with the day in place of decaying with age, so that stored weights never change."""
+    return np.exp2(np.minimum(np.maximum(days / _ACTIVITY_HALF_LIFE, -60), 60))

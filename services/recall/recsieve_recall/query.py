@@ -1,0 +1,22 @@
+"""One request, as routes and features see it."""
+
+from dataclasses import dataclass
+
+from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.events import Events
+from recsieve_recall.history import History
+from recsieve_recall.people import People
+from recsieve_shared.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Query:
+    user: int  # MISSING for a guest or a stranger
+    history: History
+    traits: Ints  # codes of the user's attributes
+    context: Ints  # codes of the request's context
+    recent: Ints  # the request's own recent items
+    later: Events | None  # the user's events since training
+    now: float  # the day
+    catalogue: Catalogue
+    people: People

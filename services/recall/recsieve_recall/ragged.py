@@ -1,0 +1,100 @@
+"""Rows of different lengths: the shape of histories, neighbours, friends and tags."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recsieve_shared.arrays import Floats, Ints, Longs, grown
+
+
+@dataclass(eq=False)
+class Ragged:
+    """Row r is `values[spans[r, 0] : spans[r, 1]]`, with weights beside each value. A row out of range is empty."""
+
+    spans: Longs  # [rows, 2]
+    values: Ints  # [entries]
+    weights: Floats  # [entries, kinds]
+    _used: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._used = len(self.values)
+        if self.spans.shape[1:] != (2,) or self.values.ndim != 1 or self.weights.shape[:-1] != self.values.shape:
+            raise ValueError("the spans, values and weights don't match")
+        if len(self.spans) and (self.spans.min() < 0 or self.spans.max() > self._used or self.lengths.min() < 0):
+            raise ValueError("a row lies outside the values")
+        if self._used and self.values.min() < 0:
+            raise ValueError("a value is negative")
+
+    @classmethod
+    def of_lengths(cls, lengths: ArrayLike, values: ArrayLike, weights: ArrayLike | None = None) -> Self:
+        """From values that lie row after row."""
+        values, ends = np.ascontiguousarray(values, np.int32), np.cumsum(lengths, dtype=np.int64)
+        weights = np.empty((len(values), 0)) if weights is None else weights
+        spans = np.column_stack([ends - np.asarray(lengths, np.int64), ends])
+        return cls(spans, values, np.ascontiguousarray(weights, np.float32))
+
+    @classmethod
+    def grouped(cls, rows: np.ndarray, count: int, values: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """From (row, value) pairs in any order. Each row keeps the order of its pairs."""
+        order = np.argsort(rows, kind="stable")
+        lengths = np.bincount(rows, minlength=count)
+        return cls.of_lengths(lengths, values[order], None if weights is None else weights[order])
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, row: int) -> Ints:
+        return self.values[self.span(row)]
+
+    def span(self, row: int) -> slice:
+        return slice(*self.spans[row].tolist()) if 0 <= row < len(self.spans) else slice(0)
+
+    @property
+    def lengths(self) -> Longs:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    def entries(self) -> tuple[Ints, Longs]:
+        """Row after row: each entry's row, and its place in `values`."""
+        lengths = self.lengths
+        rows = np.repeat(np.arange(len(self), dtype=np.int32), lengths)
+        return rows, np.arange(len(rows)) + (self.spans[:, 1] - np.cumsum(lengths))[rows]
+
+    def head(self, most: int) -> Self:
+        """A copy with the first `most` entries of each row."""
+        lengths = np.minimum(self.lengths, most)
+        spans = np.column_stack([self.spans[:, 0], self.spans[:, 0] + lengths])
+        _, places = type(self)(spans, self.values, self.weights).entries()
+        return self.of_lengths(lengths, self.values[places], self.weights[places])
+
+    def put(self, row: int, values: ArrayLike, weights: ArrayLike = 0) -> None:
+        """Replace a row. The room that replaced rows leave behind is taken back whenever the arrays are full."""
+        values = np.asarray(values, np.int32)
+        self.spans = grown(self.spans, row + 1)
+        self.spans[row] = 0
+        if self._used + len(values) > len(self.values):
+            self._repack(len(values))
+        start, self._used = self._used, self._used + len(values)
+        self.values[start : self._used] = values
+        self.weights[start : self._used] = weights
+        self.spans[row] = start, self._used
+
+    def put_first(self, row: int, values: ArrayLike, weights: ArrayLike, most: int) -> None:
+        """Move or add distinct values to the front of a row, and keep its first `most`."""
+        values, span = np.asarray(values, np.int32), self.span(row)
+        others = (self.values[span, None] != values).all(axis=1)
+        joined = np.concatenate([np.asarray(weights), self.weights[span][others]])
+        self.put(row, np.concatenate([values, self.values[span][others]])[:most], joined[:most])
+
+    def remove(self, row: int, value: int) -> None:
+        span = self.span(row)
+        others = self.values[span] != value
+        if not others.all():
+            self.put(row, self.values[span][others], self.weights[span][others])
+
+    def _repack(self, room: int) -> None:
+        packed = self.head(len(self.values))
+        self.spans, self._used = packed.spans, len(packed.values)
+        size = 2 * (self._used + room)  # untouched zeros take no memory
+        self.values, self.weights = grown(packed.values, size), grown(packed.weights, size)

@@ -1,0 +1,68 @@
+"""What every route is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.events import Events
+from recsieve_recall.past import Past
+from recsieve_recall.query import Query
+from recsieve_recall.tally import NOTHING, Tally
+from recsieve_shared.arrays import Floats, Ints
+
+
+class Unfed(Exception):
+    """The data can't feed a route. The message says what it would need."""
+
+
+class Offer(NamedTuple):
+    """A route's answer to one query. It needn't mind what may be shown: the merge sees to that."""
+
+    items: Ints  # distinct, in any order
+    scores: Floats  # higher is better, and only positive ones count
+    evidence: Callable[[Ints], Floats]  # any items → [items, columns], whichever route brought them
+
+    @classmethod
+    def of(cls, tally: Tally) -> Self:
+        return cls(tally.items, tally.scores, tally.evidence)
+
+    @classmethod
+    def empty(cls, columns: int) -> Self:
+        return cls(NOTHING, np.empty(0, np.float32), lambda items: np.zeros((len(items), columns), np.float32))
+
+
+def joined(first: Offer, second: Offer) -> Offer:
+    """The offer of a route with two sources, whose scores are on one scale. Their evidence lies side by side."""
+
+    def evidence(items: Ints) -> Floats:
+        return np.concatenate([first.evidence(items), second.evidence(items)], axis=1)
+
+    if not len(first.items) or not len(second.items):
+        return (first if len(first.items) else second)._replace(evidence=evidence)
+    items, places = np.unique(np.concatenate([first.items, second.items]), return_inverse=True)
+    scores = np.bincount(places, np.concatenate([first.scores, second.scores]))
+    return Offer(items, scores.astype(np.float32), evidence)
+
+
+class Route(ABC):
+    """A source of candidates: a dataclass of arrays, which the artifact stores as it is."""
+
+    columns: ClassVar[tuple[str, ...]]  # the names of its evidence
+    follows_items: ClassVar[bool] = False  # its offers resemble the history's items, so it can answer `similar`
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, past: Past) -> Self:
+        """Raises Unfed if the data lacks what the route needs."""
+
+    @abstractmethod
+    def retrieve(self, query: Query) -> Offer: ...
+
+    def observe(self, events: Events, days: Floats) -> None:  # noqa: B027
+        """Learn of liked events since training."""
+
+    def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:  # noqa: B027
+        """Learn that the catalogue has just taken these values for an item."""

@@ -1,0 +1,71 @@
+"""Items are similar if similar users took them, and users are similar if they took similar items."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recsieve_recall.history import VIEWS
+from recsieve_recall.past import Past
+from recsieve_recall.query import Query
+from recsieve_recall.ragged import Ragged
+from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.strongest import strongest, summed
+from recsieve_recall.tally import Tally, tally_columns
+
+DECAY = 0.8
+STEPS = 4
+
+_ROUNDS_AT_ONCE = 8
+_WINDOW = 6  # of many walks that meet, each is credited with this many on either side
+_MOST_SIMILAR = 50
+
+
+@dataclass(eq=False)
+class SimRank(Route):
+    columns = tally_columns(VIEWS[:2], ("similarity",))
+    follows_items = True
+
+    similar: Ragged
+
+    @classmethod
+    def fit(cls, past: Past) -> Self:
+        if past.taken.lengths.max(initial=0) < 2:
+            raise Unfed("needs a user with two items")
+        similar = similarities(past)
+        similar.weights *= past.popularity[similar.values, None] ** 0.5  # SimRank alone favours the rarest items
+        return cls(similar)
+
+    def retrieve(self, query: Query) -> Offer:
+        history = query.history
+        return Offer.of(Tally(self.similar, history.seeds, history.views[:, :2].copy(), own=history.seeds))
+
+
+def similarities(past: Past, rounds: int = 24) -> Ragged:
+    """SimRank is the mean of DECAY ** t, where t is the step at which walks from two items first meet.
+
+    In a round every node sends all its walks the same way (Fogaras and Rácz, 2005), so sorting the walks by
+    their paths puts those that meet side by side, and no pair of items is looked at that doesn't.
+    """
+    random, shape = np.random.default_rng(0), (past.items, past.items)
+    items = np.flatnonzero(past.popularity).astype(np.int32)
+    credit = np.append(DECAY ** np.arange(1, STEPS + 1), 0).astype(np.float32) / rounds
+    total = summed(items[:0], items[:0], credit[:0], shape)
+    for first in range(0, rounds, _ROUNDS_AT_ONCE):
+        meetings = []
+        for _ in range(first, min(first + _ROUNDS_AT_ONCE, rounds)):
+            paths = [random.permutation(items)]
+            for step in range(STEPS):
+                table = past.taken if step % 2 else past.takers
+                ways = table.spans[:, 0] + (random.random(len(table)) * table.lengths).astype(np.int64)
+                paths.append(table.values[ways[paths[-1]]])
+            walkers, *path = np.array(paths)[:, np.lexsort(paths[1:])]
+            for gap in range(1, _WINDOW + 1):
+                steps_apart = np.sum([nodes[gap:] != nodes[:-gap] for nodes in path], axis=0, dtype=np.intp)
+                met = steps_apart < STEPS
+                meetings.append((walkers[gap:][met], walkers[:-gap][met], credit[steps_apart[met]]))
+        ones, others, credits = map(np.concatenate, zip(*meetings, strict=True))
+        total += summed(ones, others, credits, shape)
+    total = (total + total.T).tocsr()
+    lengths, kept = strongest(total.indptr, total.data, _MOST_SIMILAR)
+    return Ragged.of_lengths(lengths, total.indices[kept], total.data[kept, None])

@@ -1,0 +1,93 @@
+"""Attributes and context as the codes that routes and rankers read."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recsieve_recall.attributes import Attributes, Column, Numbers, Words
+from recsieve_shared.arrays import Doubles, Ints, Longs
+from recsieve_shared.kernel import kernel
+from recsieve_shared.rows import EMPTY, UNKNOWN, Field
+from recsieve_shared.vocabulary import Vocabulary
+
+CALENDAR = {"hour": 24, "weekday": 7}
+
+_MOST_TRAITS = 12
+_SLOTS = 8
+_BANDS = 6
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The columns that sort rows into groups: categories, tag lists, and numbers cut into bands."""
+
+    fields: tuple[Field, ...]
+    edges: dict[str, Doubles]  # where each number's bands meet
+
+    @classmethod
+    def choose(cls, attributes: Attributes, *, numbers: bool) -> Self:
+        fields, edges = [], {}
+        for name, column in attributes.columns.items():
+            if isinstance(column, Words) and groups_rows(name, column):
+                fields.append(Field(name, len(column.words) + 1, min(int(column.codes.lengths.max()), _SLOTS)))
+            elif numbers and isinstance(column, Numbers) and column.present.any():
+                cuts = np.quantile(column.values[column.present], np.arange(1, _BANDS) / _BANDS, method="lower")
+                edges[name] = np.unique(cuts)
+                fields.append(Field(name, len(edges[name]) + 2, ordered=True))
+        return cls(tuple(fields[:_MOST_TRAITS]), edges)
+
+    def codes(self, attributes: Attributes, rows: Ints) -> Ints:
+        """[rows, slots]. A row that doesn't exist has only unknown values."""
+        parts = [self._codes(field, attributes.columns[field.name], rows) for field in self.fields]
+        return np.concatenate(parts, axis=1) if parts else np.empty((len(rows), 0), np.int32)
+
+    def _codes(self, field: Field, column: Column, rows: Ints) -> Ints:
+        if isinstance(column, Words):
+            return _first_words(column.codes.spans, column.codes.values, rows, field.slots)
+        values, present = column.at(rows)
+        return ((self.edges[field.name].searchsorted(values) + 1) * present).astype(np.int32)[:, None]
+
+
+def groups_rows(name: str, column: Words) -> bool:
+    """Titles, addresses and the like name one row each, and say nothing of what rows have in common."""
+    shared = 0 < len(column.words) <= len(column.codes.values) / 2
+    return name != "title" and (shared or (name == "tags" and len(column.words) > 0))
+
+
+@dataclass(frozen=True)
+class Context:
+    """The context columns that training was told of. A request's other keys are ignored."""
+
+    values: dict[str, Vocabulary]
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return tuple(Field(name, len(values) + 1) for name, values in self.values.items())
+
+    def codes(self, context: Mapping[str, object], timestamp: float | None) -> Ints:
+        codes = []
+        for name, values in self.values.items():
+            value = context.get(name)
+            if value is None and name in CALENDAR:
+                value = int(calendar(name, np.float64(time.time() if timestamp is None else timestamp)))
+            text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+            codes.append(UNKNOWN if value is None else values.number(text) + 1)
+        return np.array(codes, np.int32)
+
+
+def calendar(name: str, times: np.ndarray | np.float64) -> np.ndarray:
+    """The hour, or the weekday from Monday as 0, in UTC."""
+    return (times // 3600 % 24 if name == "hour" else (times // 86_400 + 3) % 7).astype(np.int32)  # type: ignore[return-value]
+
+
+@kernel
+def _first_words(spans: Longs, words: Ints, rows: Ints, slots: int) -> Ints:
+    codes = np.empty((len(rows), slots), np.int32)
+    for place, row in enumerate(rows):
+        start, end = (spans[row, 0], spans[row, 1]) if 0 <= row < len(spans) else (0, 0)
+        for slot in range(slots):
+            codes[place, slot] = words[start + slot] + 1 if start + slot < end else EMPTY if slot else UNKNOWN
+    return codes
