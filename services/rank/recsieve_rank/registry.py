@@ -1,4 +1,4 @@
-"""The rankers by name. Each network is the function of the same name in `models.networks`."""
+"""The rankers by name. `models.networks` has the blocks of each network."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -57,3 +57,45 @@ class MLP(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         return self.tower(self.first(fields.request.flatten(2), fields.item.flatten(2)))
+
+
+class Cross(Block):
+    """Layers xₗ₊₁ = x₀ (xₗᵀw) + b + xₗ, and a linear output.
+
+    Every xₗ is a multiple of x₀ plus the biases so far, so only that multiple is tracked for each candidate.
+    """
+
+    def __init__(self, sizes: Sizes, depth: int = 3) -> None:
+        super().__init__()
+        self.shared, width = sizes.request.fields * sizes.dim, sizes.fields * sizes.dim
+        self.weights = nn.Parameter(torch.randn(depth + 1, width) / width**0.5)  # the last row is the output's
+        self.biases = nn.Parameter(torch.zeros(depth, width))
+
+    def forward(self, fields: Fields) -> Tensor:
+        request, item = self.weights[:, : self.shared], self.weights[:, self.shared :]
+        first, *later = (fields.item.flatten(2) @ item.T + fields.request.flatten(2) @ request.T).unbind(2)
+        multiple, product, bias = 1, first, 0
+        for layer, with_x0 in enumerate(later):
+            multiple, bias = multiple + product, bias + self.biases[layer]
+            product = multiple * with_x0 + (bias * self.weights[layer + 1]).sum()
+        return product
+
+
+class Residual(Block):
+    """Units ReLU(x + W₂ ReLU(W₁ x)) over the joined embeddings, one for each hidden width."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        width = sizes.fields * sizes.dim
+        self.first = Joint(sizes.request.fields * sizes.dim, sizes.item.fields * sizes.dim, sizes.hidden[0])
+        self.inward = nn.ModuleList(nn.Linear(width, hidden) for hidden in sizes.hidden[1:])
+        self.outward = nn.ModuleList(nn.Linear(hidden, width) for hidden in sizes.hidden)
+        self.output = nn.Linear(width, 1)
+
+    def forward(self, fields: Fields) -> Tensor:
+        request, item = fields.request.flatten(2), fields.item.flatten(2)
+        values = torch.cat([request.expand(-1, item.shape[1], -1), item], dim=2).flatten(0, 1)
+        for unit, outward in enumerate(self.outward):
+            hidden = self.inward[unit - 1](values) if unit else self.first(request, item).flatten(0, 1)
+            values = (values + outward(hidden.relu())).relu()
+        return self.output(values).reshape(item.shape[0], -1)
