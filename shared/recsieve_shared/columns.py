@@ -1,7 +1,11 @@
-"""Column names match whatever their case or separators."""
+"""How tables are written, in files and in requests alike: the names of columns, and the words for gaps and flags."""
 
 import re
 import unicodedata
+
+# In lower case, and only where a number, a time or a flag is due: as text, NA is Namibia.
+MISSING_WORDS = ["", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"]
+FLAG_WORDS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 def tidy_name(name: str) -> str:

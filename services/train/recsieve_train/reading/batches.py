@@ -28,7 +28,7 @@ def read_batches(path: Path, dialect: Dialect, wanted: Wanted) -> Iterator[pl.Da
         if suffix in (".jsonl", ".ndjson", ".json"):
             yield from _read_json_lines(text)
         else:
-            yield from read_delimited(text, wanted, dialect.header)
+            yield from read_delimited(text, wanted, dialect)
 
 
 def is_parquet(path: Path) -> bool:

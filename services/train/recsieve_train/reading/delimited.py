@@ -13,6 +13,7 @@ import polars as pl
 from recsieve_shared.columns import name_key
 from recsieve_shared.errors import InputError
 from recsieve_train.reading import limits
+from recsieve_train.reading.source import Dialect
 from recsieve_train.reading.text import Text
 
 LINE = "\0line"  # the column that says where a row came from, under a name that no file uses
@@ -43,10 +44,10 @@ class _Layout:
     quoted: bool = True
 
 
-def read_delimited(text: Text, wanted: Wanted, header: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Yields at least one batch. Cells are trimmed, empty ones are null, and rows of only those are left out."""
+def read_delimited(text: Text, wanted: Wanted, dialect: Dialect) -> Iterator[pl.DataFrame]:
+    """Yields at least one batch. Cells are trimmed, and empty ones are null."""
     block = text.block()
-    layout = _find_layout(text, block.split("\n", limits.LINES_ABOVE_HEADER + 1)[:-1], wanted, header)
+    layout = _find_layout(text, block.split("\n", limits.LINES_ABOVE_HEADER + 1)[:-1], wanted, dialect.header)
     limits.check_width(text.path, len(layout.names))
     names = [_RECBOLE_TYPE.sub("", name) for name in layout.names]
     if twice := [name for place, name in enumerate(names) if name and name in names[:place]]:
@@ -54,7 +55,8 @@ def read_delimited(text: Text, wanted: Wanted, header: Sequence[str]) -> Iterato
     block = block.split("\n", layout.lines_above)[-1]
     while True:
         cells = _split_quickly(text, block, layout)
-        yield _name_cells(_split_carefully(text, block, layout) if cells is None else cells, layout, names)
+        rows = _name_cells(_split_carefully(text, block, layout) if cells is None else cells, layout, names)
+        yield rows if dialect.empty_rows else rows.filter(pl.any_horizontal(False, pl.exclude(LINE).is_not_null()))
         if not (block := text.block()):
             return
 
@@ -135,7 +137,7 @@ def _split_carefully(text: Text, block: str, layout: _Layout) -> pl.DataFrame:
                     f'{where}: a quote is out of place or never closed; write one in a cell as ""'
                 ) from error
             cells = lines[place].split(layout.separator)  # tab-separated text is often written without quoting
-        if any(map(str.strip, cells)):
+        if len(cells) >= width or any(map(str.strip, cells)):
             if len(cells) < named_width or any(map(str.strip, cells[width:])):
                 advice = f"; quote a cell that holds {layout.separator!r}" if len(cells) > width else ""
                 raise InputError(f"{where}: has {len(cells)} cells for {width} columns{advice}")
@@ -154,9 +156,8 @@ def _name_cells(cells: pl.DataFrame, layout: _Layout, names: list[str]) -> pl.Da
     rows = rows.with_columns(pl.when(pl.col(pl.String) != "").then(pl.col(pl.String)))
     if rows.width == 1:
         return rows.clear()
-    filled = pl.any_horizontal(pl.col(pl.String).is_not_null())
     header_again = pl.all_horizontal(pl.nth(place).eq_missing(name) for place, name in enumerate(trimmed, start=1))
-    rows = rows.filter(filled & ~header_again)
+    rows = rows.filter(~header_again)
     if layout.names == _MOVIELENS_HEADERS["u.item"]:
         genres = [pl.when(pl.col(genre) == "1").then(pl.lit(genre)) for genre in _GENRES[1:]]
         return rows.with_columns(tags=pl.concat_str(genres, separator="|", ignore_nulls=True)).drop(_GENRES)

@@ -13,6 +13,7 @@ class Dialect:
     date_order: str | None = None  # "dmy" or "mdy"
     decimal: str | None = None  # "point" or "comma"
     header: Sequence[str] = ()  # the names of the columns, for events or a labelled table without a header line
+    empty_rows: bool = False  # whether a line of only separators is a row, whose every value is missing
 
 
 @dataclass(frozen=True)

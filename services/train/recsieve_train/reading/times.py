@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from recsieve_shared.columns import MISSING_WORDS
 from recsieve_train.reading.source import Dialect
-from recsieve_train.reading.values import MISSING_NUMBERS, AmbiguityError, refuse, to_numbers, to_text, where
+from recsieve_train.reading.values import refuse, to_numbers, to_text, where
 
 INSTANT = pl.Datetime("us", "UTC")
 
@@ -52,7 +53,7 @@ def _from_text(text: pl.Series, dialect: Dialect) -> pl.Series:
             micros, left = micros.fill_null(times.dt.epoch("us")), where(times.is_null(), left)
     if micros.null_count() > text.null_count():
         left = where(micros.is_null(), text).str.strip_chars()
-        left = where(~left.str.to_lowercase().is_in([*MISSING_NUMBERS, "nat"]), left)
+        left = where(~left.str.to_lowercase().is_in(MISSING_WORDS), left)
         numeric = left.str.contains(r"^-?[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?$")
         rounded = left.str.contains(r"^[0-9][.,][0-9]{1,5}E\+")
         refuse(text, rounded, "was rounded by a spreadsheet; export the column again with all its digits")
@@ -128,5 +129,5 @@ def _date_order(text: pl.Series, dates: pl.Series, parts: pl.DataFrame) -> str:
         return "dmy" if (first > 12).sum() >= (second > 12).sum() else "mdy"
     unsettled = dates.filter((first != second) & (parts["mark"] != "."))
     cause = "could have the day or the month first; add --date-order dmy or --date-order mdy"
-    refuse(text, text.is_in(unsettled.implode()), cause, AmbiguityError)
+    refuse(text, text.is_in(unsettled.implode()), cause)
     return "dmy"

@@ -2,10 +2,9 @@
 
 import polars as pl
 
+from recsieve_shared.columns import FLAG_WORDS, MISSING_WORDS
 from recsieve_shared.errors import InputError
 
-MISSING_NUMBERS = ["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"]
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _WITH_POINT = r"^[-+]?([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?([eE][-+]?[0-9]+)?$"
 _WITH_COMMA = r"^[-+]?([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+)(,[0-9]+)?([eE][-+]?[0-9]+)?$"
 
@@ -19,16 +18,12 @@ class CellError(InputError):
         self.cause = cause
 
 
-class AmbiguityError(CellError):
-    """A cell has two readings, and the cause names the flag that chooses."""
-
-
-def refuse(cells: pl.Series, bad: pl.Series, cause: str, error: type[CellError] = CellError) -> None:
+def refuse(cells: pl.Series, bad: pl.Series, cause: str) -> None:
     """Complain of the first cell where `bad` holds, if there is one."""
     if bad.any():
         row = bad.arg_true()[0]
         value = cells[row].to_list() if isinstance(cells[row], pl.Series) else cells[row]
-        raise error(row, f"{cells.name} {str(value)[:60]!r} {cause}")
+        raise CellError(row, f"{cells.name} {str(value)[:60]!r} {cause}")
 
 
 def where(condition: pl.Series, cells: pl.Series) -> pl.Series:
@@ -81,7 +76,7 @@ def to_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 def _written_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
     """Numbers as spreadsheets write them: grouped, with a decimal comma, or as a word for a gap."""
     bare = text.str.strip_chars().str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"[\s']([0-9]{3})", "$1")
-    bare = where(~bare.str.to_lowercase().is_in(MISSING_NUMBERS), bare)
+    bare = where(~bare.str.to_lowercase().is_in(MISSING_WORDS), bare)
     by_point = where(bare.str.contains(_WITH_POINT), bare.str.replace_all(",", "")).fill_null(bare)
     by_comma = where(bare.str.contains(_WITH_COMMA), bare.str.replace_all(".", "", literal=True).str.replace(",", "."))
     by_point, by_comma = by_point.cast(pl.Float64, strict=False), by_comma.cast(pl.Float64, strict=False)
@@ -90,14 +85,14 @@ def _written_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
         decimal = "comma"
     if decimal is None and not (by_comma.is_null() & by_point.is_not_null()).any():
         cause = "has a comma that could mark thousands or decimals; add --decimal point or --decimal comma"
-        refuse(text, bare.str.contains(",") & (by_point != by_comma), cause, AmbiguityError)
+        refuse(text, bare.str.contains(",") & (by_point != by_comma), cause)
     return by_comma.fill_null(by_point) if decimal == "comma" else by_point.fill_null(by_comma)
 
 
 def to_flags(cells: pl.Series) -> pl.Series:
     words = to_text(cells).str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
-    flags = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    refuse(cells, flags.is_null() & ~words.is_in(MISSING_NUMBERS), "isn't true or false, yes or no, 1 or 0")
+    flags = words.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Boolean)
+    refuse(cells, flags.is_null() & ~words.is_in(MISSING_WORDS), "isn't true or false, yes or no, 1 or 0")
     return flags
 
 
