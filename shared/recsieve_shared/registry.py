@@ -1,8 +1,9 @@
 """The artifacts in a state folder, and which of them serves. Every worker of every service watches it."""
 
+import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -13,6 +14,8 @@ from recsieve_shared.state import locked, private_folder
 
 FORMAT_VERSION = 1
 
+_DRAFT_SECONDS = 3600
+
 
 class Summary(BaseModel):
     """What checking an artifact found out."""
@@ -22,10 +25,7 @@ class Summary(BaseModel):
     rankers: list[str]
     items: int | None = None
     """The size of its catalogue. A click model has none."""
-    quality: float | None = None
-    """Held-out NDCG, if there were events enough to measure it."""
-    baseline: float | None = None
-    """The same for a list of the most popular items."""
+    below_baseline: bool = False
     added: float = Field(default_factory=time.time)
 
 
@@ -39,6 +39,10 @@ class Index(BaseModel):
     @property
     def active(self) -> str | None:
         return self.activated[-1] if self.activated else None
+
+    @property
+    def previous(self) -> str | None:
+        return self.activated[-2] if len(self.activated) > 1 else None
 
 
 class Registry:
@@ -61,8 +65,21 @@ class Registry:
             raise InputError(f"{self._index}: has the newer format {index.format}; upgrade recsieve to use it")
         return index
 
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A name for an incoming file, which is removed unless it is added. So are drafts that a crash left."""
+        for left in self.folder.glob("*.draft"):
+            with suppress(FileNotFoundError):
+                if time.time() - left.stat().st_mtime > _DRAFT_SECONDS:
+                    left.unlink()
+        path = self.folder / f"{secrets.token_hex(8)}.draft"
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
     def add(self, draft: Path, summary: Summary) -> None:
-        """Move a checked artifact in from a draft in this folder."""
+        """Take in a draft that has been checked."""
         with self._editing() as index:
             draft.replace(self.path(summary.version))
             index.models[summary.version] = index.models.pop(summary.version, summary)
@@ -86,7 +103,7 @@ class Registry:
 
     def _prune(self, index: Index, spare: str | None = None) -> None:
         """The oldest go first. The active model stays, and so does the one that a rollback needs."""
-        needed = {spare, index.staged, *index.activated[-2:]}
+        needed = {spare, index.staged, index.active, index.previous}
         surplus = max(len(index.models) - self._keep, 0)
         for version in [version for version in index.models if version not in needed][:surplus]:
             del index.models[version]

@@ -2,6 +2,7 @@
 
 BODY_BYTES = 16 << 20
 ID_LENGTH = 1024
+NAME_LENGTH = 256
 TEXT_LENGTH = 20_000
 COLUMNS = 200  # of a row or a context
 VALUES = 4096  # in a list of tags, an embedding or a filter's choices

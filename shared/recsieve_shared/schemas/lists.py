@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from recsieve_shared.schemas import limits
 from recsieve_shared.schemas.filter import Filter
-from recsieve_shared.schemas.values import Attribute, Context, Id, Ids, Name, Time
+from recsieve_shared.schemas.values import Attribute, Context, Id, Ids, Name, Time, refusal
 
 Count = Annotated[int, Field(ge=1, le=limits.PAGE)]
 
@@ -35,10 +36,7 @@ class Visit(ListOptions):
     """The time for `hour` and `weekday`. By default, now."""
 
 
-class RecommendRequest(Visit):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"user_id": "42", "n": 10}]})
-
-    n: Count = 10
+class ListRequest(Visit):
     exclude: Ids | None = None
     exclude_seen: bool | None = None
     """Overrides the artifact's rule on repeats."""
@@ -49,14 +47,40 @@ class RecommendRequest(Visit):
     """A set of routes, filter, boosts, pins and diversity rules from the settings."""
 
 
+class RecommendRequest(ListRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user_id": "42", "n": 10}]})
+
+    n: Count = 10
+
+
+class RecommendQuery(RecommendRequest):
+    """As a query string spells it: a list repeats its name, and `filter` and `context` are JSON."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, query: dict[str, Any]) -> dict[str, Any]:
+        query = {name: value for name, value in query.items() if value}
+        for name, value in query.items():
+            if name in ("filter", "context"):
+                try:
+                    query[name] = orjson.loads(value)
+                except orjson.JSONDecodeError as error:
+                    raise refusal(f"{name}: should be one JSON object") from error
+            elif name in ("fields", "exclude", "recent_items") and isinstance(value, str):
+                query[name] = value.split(",") if name == "fields" else [value]
+        return query
+
+
 class SimilarRequest(RecommendRequest):
+    """`user_id` and `recent_items` only say what to leave out."""
+
     model_config = ConfigDict(json_schema_extra={"examples": [{"item_id": "42", "n": 10}]})
 
     item_id: Id
 
 
-class RecallRequest(RecommendRequest):
-    n: Count = 0
+class RecallRequest(ListRequest):
+    n: Count | None = None
     """By default, as many candidates as the ranker would be given."""
 
 

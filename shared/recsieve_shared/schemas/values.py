@@ -2,11 +2,13 @@
 
 import math
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
+from recsieve_shared.columns import tidy_name
 from recsieve_shared.schemas import limits
 
 _YEAR_5138 = 1e11  # a larger number counts in a smaller unit
@@ -56,6 +58,23 @@ def _scalars(value: Any) -> Any:
     return [_scalar(part) for part in value]
 
 
+_tidy_name = lru_cache(4096)(tidy_name)
+
+
+def tidied(row: Any) -> Any:
+    """Column names match whatever their case or separators, as they do in files."""
+    if not isinstance(row, dict):
+        return row
+    if len(row) > limits.COLUMNS or max(map(len, row), default=0) > limits.NAME_LENGTH:
+        raise refusal(
+            f"should have at most {limits.COLUMNS} columns, named in {limits.NAME_LENGTH} characters or fewer"
+        )
+    tidy = dict(zip(map(_tidy_name, row), row.values(), strict=True))
+    if len(tidy) < len(row):
+        raise refusal("names one column twice, in different spellings")
+    return tidy
+
+
 def _split(value: Any) -> Any:
     return [tag.strip() for tag in value.split("|") if tag.strip()] if isinstance(value, str) else value
 
@@ -68,11 +87,11 @@ Id = Annotated[
     BeforeValidator(_digits, json_schema_input_type=str | int),
 ]
 Ids = Annotated[list[Id], Field(max_length=limits.ITEM_IDS, fail_fast=True)]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=256)]
-Kind = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=256)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=limits.NAME_LENGTH)]
+Kind = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=limits.NAME_LENGTH)]
 Time = Annotated[float, BeforeValidator(seconds, json_schema_input_type=str | float)]
 Number = Annotated[float, Field(ge=-1e30, le=1e30, allow_inf_nan=False)]
 Scalar = Annotated[Any, AfterValidator(_scalar), WithJsonSchema({"type": _SCALARS})]
 Attribute = Annotated[Any, AfterValidator(_scalars), WithJsonSchema({"type": [*_SCALARS, "array"]})]
 Tags = Annotated[list[Id], Field(max_length=limits.VALUES, fail_fast=True), BeforeValidator(_split)]
-Context = Annotated[dict[Name, Scalar], Field(max_length=limits.COLUMNS)]
+Context = Annotated[dict[Name, Scalar], BeforeValidator(tidied)]

@@ -1,23 +1,17 @@
 """Sending events and changing the catalogue."""
 
-from typing import Self
-
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from recsieve_shared.schemas import limits
 from recsieve_shared.schemas.lists import Body
-from recsieve_shared.schemas.values import Attribute, Context, Id, Kind, Name, Number, Scalar, Tags, Time, refusal
+from recsieve_shared.schemas.values import Attribute, Context, Id, Kind, Name, Number, Scalar, Tags, Time, tidied
 
 
 class Row(BaseModel):
     model_config = ConfigDict(extra="allow")
 
-    @model_validator(mode="after")
-    def _not_too_wide(self) -> Self:
-        if self.model_extra and len(self.model_extra) > limits.COLUMNS:
-            raise refusal(f"should have at most {limits.COLUMNS} columns")
-        return self
+    _tidied = model_validator(mode="before")(tidied)
 
 
 class Event(Row):

@@ -1,7 +1,7 @@
 """FastAPI documents an endpoint from its signature. This calls it, at a fraction of FastAPI's cost per request.
 
 An endpoint may take `body` or `query`, each a pydantic model, the raw `request`, and the parts of its path.
-It returns a Response, or anything that orjson can write.
+It returns a Response, a pydantic model, or anything that orjson can write.
 """
 
 import inspect
@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 
 import orjson
 from fastapi.routing import APIRoute
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -21,6 +21,8 @@ from recsieve_shared.store.protocol import StoreDown
 from recsieve_shared.web.refusal import Refusal
 
 Handler = Callable[..., Awaitable[Any]]
+
+BINARY_BODY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"format": "binary"}}}}}
 
 
 class Endpoint(APIRoute):
@@ -43,7 +45,7 @@ class Endpoint(APIRoute):
         except ClientDisconnect:
             answer = Refusal(400, "body: was cut short").response()
         if not isinstance(answer, Response):
-            answer = Response(orjson.dumps(answer), media_type="application/json")
+            answer = Response(orjson.dumps(answer, default=BaseModel.model_dump), media_type="application/json")
         await answer(scope, receive, send)
 
     async def _call(self, request: Request) -> Any:

@@ -27,6 +27,13 @@ events = _counter("events", "Events received", "outcome")
 model_loads = _counter("model_loads", "Models that a worker loaded, or failed to", "outcome")
 
 
+def count_answer(version: str, ranker: str | None, routes: list[str]) -> None:
+    """`routes` names a route once for each item that it had offered."""
+    answers(version, ranker or "none").inc()
+    for route in set(routes):
+        route_items(route).inc(routes.count(route))
+
+
 class Stopwatch:
     def __init__(self) -> None:
         self._last = perf_counter()

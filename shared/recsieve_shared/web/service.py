@@ -1,7 +1,9 @@
 """An app with the endpoints that every service has."""
 
 import asyncio
-from collections.abc import Callable
+import gc
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -46,7 +48,7 @@ class Service(FastAPI):
     def offer(self, method: str, path: str, handler: Handler, *, admin: bool = False, **options: Any) -> None:
         """Endpoints are matched in the order offered, so the busiest goes first."""
         keyed = path not in OPEN_PATHS
-        extra = {"security": [{"key": []}]} if keyed else {}
+        extra: dict[str, Any] = {"security": [{"key": []}]} if keyed else {}
         self.router.add_api_route(
             path,
             handler,
@@ -85,3 +87,18 @@ class Service(FastAPI):
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return schema
+
+
+@asynccontextmanager
+async def running(*loops: Coroutine) -> AsyncIterator[None]:
+    """Run a worker's background loops for as long as it serves."""
+    tasks = [asyncio.create_task(loop) for loop in loops]
+    # What exists by now lasts for good, and a collection that walked it all would stall requests.
+    gc.collect()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

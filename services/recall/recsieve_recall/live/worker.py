@@ -1,0 +1,128 @@
+"""What one recall worker holds, and the loops that keep it current."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from time import thread_time
+
+from recsieve_recall.live.model import LiveFunnel, Model
+from recsieve_recall.live.ranking import Ranking, RemoteRanking
+from recsieve_recall.live.vetting import ReadRankers, open_model
+from recsieve_shared.artifact import Artifact
+from recsieve_shared.keys import Keys
+from recsieve_shared.live import LiveEvent
+from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.settings.serving import ServingSettings
+from recsieve_shared.shelf import POLL_SECONDS, Shelf
+from recsieve_shared.store import open_store
+from recsieve_shared.store.protocol import StoreDown
+from recsieve_shared.web.logs import Outage
+from recsieve_shared.web.overload import Overload
+from recsieve_shared.web.service import running
+
+_TIDY_SECONDS = 2.0
+
+
+class Worker(Shelf[Model]):
+    def __init__(self, settings: ServingSettings, keys: Keys, read_rankers: ReadRankers) -> None:
+        super().__init__(Registry(settings.state, settings.keep_models))
+        self.settings, self.read_rankers = settings, read_rankers
+        self.store = open_store(settings)
+        self.store_outage = Outage("store")
+        self.overload = Overload(settings.max_wait)
+        self.ranking = Ranking()
+        self.written = asyncio.Event()  # wakes the follower before its next poll
+        self._keys = keys
+        self._following = asyncio.Lock()
+
+    @asynccontextmanager
+    async def lifespan(self, _app: object) -> AsyncIterator[None]:
+        if self.settings.role == "recall":
+            self.ranking = RemoteRanking(str(self.settings.rank_url), self._keys.api, self.settings.rank_timeout)
+        await self.sync()
+        async with running(self.watch(), self._follow(), self._tidy()):
+            yield
+        await self.ranking.close()
+        await self.store.close()
+
+    def model(self) -> Model:
+        return self.loaded[self.serving_version()]
+
+    async def history(self, user_id: str | None) -> list[LiveEvent] | None:
+        """None while the store is down. No request waits for it then: the follower finds out when it is back."""
+        if self.store_outage.ongoing:
+            return None
+        try:
+            return [] if user_id is None else await self.store.history(user_id)
+        except StoreDown as error:
+            self.store_outage.begin(error)
+            return None
+
+    async def load(self, summary: Summary) -> Model:
+        path = self.registry.path(summary.version)
+        model = await asyncio.to_thread(lambda: open_model(Artifact(path), self.read_rankers, summary.added))
+        if live := model.live:
+            with suppress(StoreDown):  # `before_serving` decides whether it may serve without
+                while (news := await self.store.read(live.position)).more:
+                    await asyncio.to_thread(live.apply, news)
+                await asyncio.to_thread(live.apply, news)
+            live.ids_when_loaded = live.ids
+        return model
+
+    async def before_serving(self, model: Model) -> None:
+        """No model takes over unless it knows every deletion that the one before it knew."""
+        try:
+            async with self._following:
+                if model.live:
+                    await self._catch_up(model.live)
+        except StoreDown as error:
+            self.store_outage.begin(error)
+            if self.active_version:
+                raise
+
+    async def catch_up(self) -> None:
+        """Bring every loaded model up to the end of the log."""
+        try:
+            async with self._following:
+                for model in list(self.loaded.values()):
+                    if model.live:
+                        await self._catch_up(model.live)
+            self.store_outage.end()
+        except Exception as error:
+            self.store_outage.begin(error)
+
+    async def _catch_up(self, live: LiveFunnel) -> None:
+        while True:
+            news = await self.store.read(live.position)
+            live.apply(news)
+            if not news.more:
+                return
+            await asyncio.sleep(0)
+
+    async def _follow(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self.written.wait()
+            self.written.clear()
+            began = thread_time()
+            await self.catch_up()
+            # Under a stream of writes, a pause lets them be taken in fewer and larger batches.
+            await asyncio.sleep(min(8 * (thread_time() - began), POLL_SECONDS))
+
+    async def _tidy(self) -> None:
+        outage = Outage("upkeep")
+        while True:
+            await asyncio.sleep(_TIDY_SECONDS)
+            try:
+                await self.store.tidy()
+                await self._forget_old_ids()
+                outage.end()
+            except Exception as error:
+                outage.begin(error)
+
+    async def _forget_old_ids(self) -> None:
+        """A model remembers each id that events bring. A fresh copy has only those of the latest events."""
+        live = self.active_version and self.model().live
+        if live and live.ids - live.ids_when_loaded > self.settings.store.log_events:
+            await self.reload()

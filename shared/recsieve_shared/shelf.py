@@ -1,0 +1,106 @@
+"""The models that one worker holds, kept in step with the registry."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from time import monotonic
+from typing import Generic, TypeVar
+
+from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.web import metrics
+from recsieve_shared.web.logs import Outage
+from recsieve_shared.web.refusal import Refusal
+
+POLL_SECONDS = 0.05
+
+_RETRY_SECONDS = 2.0
+
+Model = TypeVar("Model")
+
+log = logging.getLogger("recsieve")
+
+
+class Shelf(ABC, Generic[Model]):
+    """A request takes its model once, so a swap never changes the model under it."""
+
+    linger = 0.0  # seconds for which a model stays loaded after it was last needed
+
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.loaded: dict[str, Model] = {}
+        self.active_version: str | None = None
+        self._needed: dict[str, float] = {}
+        self._loading: dict[str, asyncio.Task[Model]] = {}
+        self._syncing = asyncio.Lock()
+
+    @abstractmethod
+    async def load(self, summary: Summary) -> Model:
+        """Open a model and warm it, off the event loop."""
+
+    async def before_serving(self, model: Model) -> None:
+        """The model takes over as soon as this returns."""
+
+    def serving_version(self) -> str:
+        if self.active_version is None:
+            raise Refusal(503, "no model is active; upload one with `recsieve push`")
+        return self.active_version
+
+    async def fetch(self, version: str) -> Model:
+        """The model, which is loaded once however many ask for it."""
+        self._needed[version] = monotonic()
+        if version in self.loaded:
+            return self.loaded[version]
+        if version not in self._loading:
+            self._loading[version] = asyncio.create_task(self._load(version))
+        return await asyncio.shield(self._loading[version])
+
+    async def _load(self, version: str) -> Model:
+        try:
+            summary = self.registry.read().models.get(version)
+            if summary is None:
+                raise Refusal(404, f"there is no model {version} in the state folder, which the services must share")
+            model = self.loaded[version] = await self.load(summary)
+        except Exception:
+            metrics.model_loads("failed").inc()
+            raise
+        finally:
+            del self._loading[version]
+        metrics.model_loads("loaded").inc()
+        self._needed[version] = monotonic()
+        return model
+
+    async def sync(self) -> None:
+        async with self._syncing:
+            index = self.registry.read()
+            if index.active and index.active != self.active_version:
+                await self.before_serving(await self.fetch(index.active))
+                self.active_version = index.active
+                log.info("serving", extra={"facts": {"model": index.active}})
+            if index.staged:
+                await self.fetch(index.staged)
+            self._unload_all_but(index.active, index.staged)
+
+    async def reload(self) -> None:
+        """Put a fresh copy in the place of the active model."""
+        async with self._syncing:
+            version = self.serving_version()
+            model = await self.load(self.registry.read().models[version])
+            await self.before_serving(model)
+            self.loaded[version] = model
+
+    def _unload_all_but(self, *versions: str | None) -> None:
+        now = monotonic()
+        self._needed |= {version: now for version in versions if version}
+        self._needed = {version: time for version, time in self._needed.items() if now - time <= self.linger}
+        self.loaded = {version: model for version, model in self.loaded.items() if version in self._needed}
+
+    async def watch(self) -> None:
+        """While a model can't be loaded, the one before it goes on serving."""
+        outage = Outage("registry")
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS if outage.ongoing else POLL_SECONDS)
+            try:
+                await self.sync()
+                outage.end()
+            except Exception as error:
+                outage.begin(error)
