@@ -41,7 +41,7 @@ class Past:
 
     @cached_property
     def takers(self) -> Ragged:
-        """Each item's users: `taken`, the other way round. Those who took it most lately in their history come first."""
+        """Each item's users: `taken`, the other way round. Those for whom it is the most recent come first."""
         users, places = self.taken.entries()
         order = np.argsort((places - self.taken.spans[users, 0]).astype(np.int16), kind="stable")
         return Ragged.grouped(self.taken.values[order], self.items, users[order])

@@ -1,6 +1,7 @@
 """The users: what each has done, who their friends are, and what is known about them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ HISTORY_LENGTH = 1000
 ACTIVITY_LENGTH = 64
 MOST_FRIENDS = 200
 
+_MOST_TAKEN = 500  # so that a bot is one more heavy user
 _ACTIVITY_HALF_LIFE = 14.0  # days
 
 
@@ -26,9 +28,27 @@ class People:
     history: Ragged  # liked events up to training, newest first; weights: day, interest
     seen: Ragged  # sorted items, disliked ones included
     disliked: Ragged  # sorted items
-    activity: Ragged  # each user's latest distinct items, kept up live for others' lists; see `activity_weights`
+    activity: Ragged  # each user's latest distinct items, kept up live for others' lists; see `_activity_weights`
     friends: Ragged  # closest first; weights: closeness
     attributes: Attributes
+
+    @classmethod
+    def fit(
+        cls, ids: Vocabulary, events: Events, liked: Events, clock: Clock, friends: Ragged, attributes: Attributes
+    ) -> tuple[Self, Ragged]:
+        """Also each user's latest distinct liked items, newest first, which routes are fitted on."""
+        liked = liked[np.arange(len(liked))[::-1]]
+        weights = np.column_stack([clock.day_of(liked.times), liked.interest])
+        history = Ragged.grouped(liked.users, len(ids), liked.items, weights).head(HISTORY_LENGTH)
+        newest = np.sort(np.unique(liked.pairs, return_index=True)[1])
+        taken = Ragged.grouped(liked.users[newest], len(ids), liked.items[newest], weights[newest]).head(_MOST_TAKEN)
+        activity = taken.head(ACTIVITY_LENGTH)
+        activity.weights = _activity_weights(activity.weights[:, 0], activity.lengths.repeat(activity.lengths))
+        seen, disliked = (
+            Ragged.of_pairs(events.pairs[marked], len(ids))
+            for marked in (events.seen | events.disliked, events.disliked)
+        )
+        return cls(ids, history, seen, disliked, activity, friends, attributes), taken
 
     def history_of(self, user: int, later: Events | None, recent: Ints, clock: Clock) -> History:
         """The trained history, then the user's later events, then the request's recent items."""
@@ -68,7 +88,7 @@ class People:
             latest.setdefault(user, {}).setdefault(item, day)
         for user, items in latest.items():
             count = min(len(self.activity[user]) + len(items), ACTIVITY_LENGTH)
-            weights = activity_weights(np.array(list(items.values())), np.full(len(items), count))
+            weights = _activity_weights(np.array(list(items.values())), np.full(len(items), count))
             self.activity.put_first(user, list(items), weights, ACTIVITY_LENGTH)
         for user, item in zip(events.users[events.disliked], events.items[events.disliked], strict=True):
             self.activity.remove(user, item)
@@ -86,7 +106,7 @@ class People:
         self.attributes.put(user, dict.fromkeys(self.attributes.columns))
 
 
-def activity_weights(days: np.ndarray, counts: np.ndarray) -> Floats:
+def _activity_weights(days: np.ndarray, counts: np.ndarray) -> Floats:
     """[events, 2]: a vote that is shared among the `counts` items of its user, and the same vote by its recency."""
     votes = counts**-0.5
     return np.column_stack([votes, votes * _recency(days)]).astype(np.float32)

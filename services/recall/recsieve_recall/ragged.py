@@ -42,6 +42,13 @@ class Ragged:
         lengths = np.bincount(rows, minlength=count)
         return cls.of_lengths(lengths, values[order], None if weights is None else weights[order])
 
+    @classmethod
+    def of_pairs(cls, pairs: np.ndarray, count: int) -> Self:
+        """Sorted, distinct rows from numbers that hold a row above a value, as `Events.pairs` do."""
+        pairs = np.sort(pairs)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        return cls.of_lengths(np.bincount(pairs >> 32, minlength=count), pairs & 0xFFFFFFFF)
+
     def __len__(self) -> int:
         return len(self.spans)
 

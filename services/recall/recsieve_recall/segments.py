@@ -21,7 +21,7 @@ _PRIOR = 20.0  # a group's events count for little until it has this many
 
 @dataclass(frozen=True)
 class Segments:
-    """A row for each value of each field. Weights: an item's share of the group, and how far that exceeds everyone's."""
+    """A row for each value of each field. Weights: an item's share of the group, and its excess over everyone's."""
 
     table: Ragged
     first_rows: Ints  # [slots]

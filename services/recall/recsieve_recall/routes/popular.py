@@ -70,8 +70,8 @@ class Popular(Route):
 
         return Offer(self.leaders, self.heat[self.leaders], evidence)
 
-    def users(self, items: Ints) -> Floats:
-        return self.table[items, _USERS]
+    def counts(self, span: str) -> Floats:
+        return self.table[:, _SPANS.index(span)].copy()
 
     def reserve(self, items: int) -> None:
         """Make room for new items."""

@@ -1,0 +1,141 @@
+"""The user's tables as numbered arrays, from which the past at any cut can be taken."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from recsieve_recall.attributes import Attributes, Numbers
+from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.clock import Clock, plausible
+from recsieve_recall.events import IMPRESSION, EventRules, Events
+from recsieve_recall.past import Past
+from recsieve_recall.people import MOST_FRIENDS, People
+from recsieve_recall.ragged import Ragged
+from recsieve_recall.traits import Context, Traits
+from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
+from recsieve_shared.errors import InputError
+from recsieve_shared.settings.funnel import EventSettings
+from recsieve_shared.vocabulary import Vocabulary
+from recsieve_train.frames import attributes_of, context_codes, context_of, numbered, unix_times, vectors_of
+from recsieve_train.meaning import event_rules, meaning_of
+from recsieve_train.order import order_matters
+from recsieve_train.reading import Tables
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Ids are numbered by their table and then by their first event, so later events renumber nothing."""
+
+    events: Events
+    impressions: Flags  # [events]
+    timed: bool
+    rules: EventRules
+    item_ids: Vocabulary
+    listed: int | None  # how many of the items are in the items table, if there is one
+    item_attributes: Attributes
+    vectors: Floats | None
+    user_ids: Vocabulary
+    user_attributes: Attributes
+    friends: Ragged
+    context: Context
+    notes: list[str]
+
+    @classmethod
+    def of(cls, tables: Tables, settings: EventSettings, *, repeats: bool, context: Sequence[str] = ()) -> Self:
+        frame, notes = tables.events, list(tables.notes)
+        item_ids, (_, items) = numbered(_ids(tables.items, "item_id"), frame["item_id"])
+        links = _ids(tables.links, "user_id"), _ids(tables.links, "friend_id")
+        user_ids, (_, followers, followed, users) = numbered(_ids(tables.users, "user_id"), *links, frame["user_id"])
+
+        timed = "timestamp" in frame.columns
+        times = _plausible_times(frame["timestamp"], notes) if timed else np.zeros(len(frame))
+        rules = event_rules(frame, settings, repeats, notes)
+        context_values = context_of(frame, context)
+        events = Events(users, items, times, *meaning_of(frame, rules), context_codes(frame, context_values))
+        if not events.liked.any():
+            raise InputError("no event shows interest: all are impressions, dislikes or low ratings, or weigh 0")
+
+        listed = None if tables.items is None else len(tables.items)
+        if listed is not None and listed < len(item_ids):
+            if (items >= listed).all():
+                raise InputError(f"no item_id in the events, such as {item_ids[listed]!r}, is in the items table")
+            notes.append(
+                f"{len(item_ids) - listed:,} item ids in the events aren't in the items table, and aren't shown"
+            )
+        return cls(
+            events=events,
+            impressions=frame.get_column("event", default=pl.Series([""] * len(frame)))
+            .eq_missing(IMPRESSION)
+            .to_numpy(),
+            timed=timed,
+            rules=rules,
+            item_ids=Vocabulary.of(item_ids),
+            listed=listed,
+            item_attributes=attributes_of(tables.items, "item_id", "embedding"),
+            vectors=vectors_of(tables.items, len(item_ids)),
+            user_ids=Vocabulary.of(user_ids),
+            user_attributes=attributes_of(tables.users, "user_id"),
+            friends=_friends(tables.links, followers, followed, len(user_ids)),
+            context=context_values,
+            notes=notes,
+        )
+
+    @cached_property
+    def ordered(self) -> bool:
+        return self.timed or order_matters(self.events[self.events.liked], self.item_ids)
+
+    def past(self, before: Flags | None = None) -> Past:
+        """The data as it stood when only the events marked `before` had happened; by default, as it stands."""
+        events = self.events if before is None else self.events[before]
+        clock = Clock.fit(events.times if self.timed else None)
+        liked = events[events.liked]
+        people, taken = People.fit(self.user_ids, events, liked, clock, self.friends, self.user_attributes)
+        catalogue = self._catalogue(events, clock, whole=before is None)
+        traits = Traits.choose(self.user_attributes, numbers=True)
+        return Past(
+            liked, taken, self.ordered, clock, self.rules, catalogue, people, traits, self.context, self.vectors
+        )
+
+    def _catalogue(self, events: Events, clock: Clock, *, whole: bool) -> Catalogue:
+        items = np.arange(len(self.item_ids), dtype=np.int32)
+        days = clock.day_of(events.times)
+        born = np.full(len(items), days[0])
+        born[events.items[::-1]] = days[::-1]
+        # Before a cut, an item with no event and no date is known only because the future needed it.
+        offered = whole | (np.bincount(events.items, minlength=len(items)) > 0)
+        if isinstance(created := self.item_attributes.columns.get("created_at"), Numbers) and clock.ticks:
+            times, dated = created.at(items)
+            born[dated] = clock.day_of(times[dated])
+            offered |= dated & (times <= events.times[-1])
+        if whole and isinstance(available := self.item_attributes.columns.get("available"), Numbers):
+            flags, stated = available.at(items)
+            offered &= ~stated | (flags != 0)
+        if self.listed is not None:
+            offered[self.listed :] = False
+        return Catalogue(self.item_ids, self.listed is not None, offered, born, self.item_attributes)
+
+
+def _ids(table: pl.DataFrame | None, name: str) -> pl.Series:
+    return pl.Series(dtype=pl.String) if table is None else table[name]
+
+
+def _plausible_times(column: pl.Series, notes: list[str]) -> Doubles:
+    times = unix_times(column)
+    real = int(plausible(times).sum())
+    if not real:
+        raise InputError(f"every timestamp is in the future, from {column[0]:%Y-%m-%d} on; check their unit")
+    if real < len(times):
+        future = f"{len(times) - real:,} events are dated in the future, up to {column[-1]:%Y-%m-%d}"
+        notes.append(f"{future}; they count as made at the newest plausible time")
+    return np.minimum(times, times[real - 1])
+
+
+def _friends(links: pl.DataFrame | None, users: Ints, friends: Ints, count: int) -> Ragged:
+    closeness = np.empty(0, np.float32) if links is None else links["weight"].to_numpy()
+    order = np.argsort(-closeness, kind="stable")
+    order = order[((closeness > 0) & (users != friends))[order]]
+    return Ragged.grouped(users[order], count, friends[order], closeness[order, None]).head(MOST_FRIENDS)

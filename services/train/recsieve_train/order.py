@@ -1,0 +1,36 @@
+"""Whether the order of each user's rows means anything, in a file without times."""
+
+import numpy as np
+
+from recsieve_recall.events import Events
+from recsieve_shared.vocabulary import Vocabulary
+
+_SAMPLE = 2000
+
+
+def order_matters(events: Events, item_ids: Vocabulary) -> bool:
+    """It does if users share more of their steps from item to item than they would with their rows shuffled.
+
+    It doesn't if the rows are merely sorted by item id, as exports often are.
+    """
+    random = np.random.default_rng(0)
+    events = events[np.sort(np.unique(events.pairs, return_index=True)[1])]
+    as_given = np.argsort(events.users, kind="stable")
+    shuffled = np.lexsort((random.random(len(events)), events.users))
+    same_user = np.diff(events.users[as_given]) == 0
+    if not same_user.any():
+        return False
+
+    def steps(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return events.items[order][:-1][same_user], events.items[order][1:][same_user]
+
+    def shared_steps(order: np.ndarray) -> int:
+        sources, targets = steps(order)
+        return len(sources) - len(np.unique(sources.astype(np.int64) << 32 | targets))
+
+    sample = random.permutation(np.column_stack(steps(as_given)))[:_SAMPLE].tolist()
+    ids = [(item_ids[source], item_ids[target]) for source, target in sample]
+    if all(a < b for a, b in ids) or all((len(a), a) < (len(b), b) for a, b in ids):
+        return False
+    by_chance = shared_steps(shuffled)
+    return shared_steps(as_given) > by_chance + 4 * by_chance**0.5

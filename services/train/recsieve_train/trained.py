@@ -1,0 +1,30 @@
+"""A trained recommender, on its way into an artifact or out of one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from recsieve_rank.ranker import Ranker
+from recsieve_recall.funnel import Funnel
+from recsieve_recall.probes import record_probes
+from recsieve_shared.artifact import Artifact, write_artifact
+from recsieve_shared.evaluation import Evaluation
+
+
+@dataclass(frozen=True)
+class Trained:
+    funnel: Funnel
+    rankers: list[Ranker]  # the first serves
+    evaluation: Evaluation
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        artifact = Artifact(path)
+        funnel, rankers = artifact.section("funnel", Funnel), artifact.section("rankers", list[Ranker])
+        return cls(funnel, rankers, artifact.section("evaluation", Evaluation))
+
+    def save(self, path: Path) -> str:
+        """Returns the artifact's version."""
+        probes = record_probes(self.funnel, self.rankers[0])
+        sections = {"funnel": self.funnel, "rankers": self.rankers, "evaluation": self.evaluation, "probes": probes}
+        return write_artifact(path, sections)
