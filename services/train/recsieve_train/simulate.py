@@ -2,7 +2,7 @@
 
 Items sit on shelves, and users in circles of friends. Each event starts from one motive: the user's own taste, their
 circle's, their age and gender, the country or device, or the week's craze. The motive picks a shelf, and the shelf an
-item. Some events instead follow on from the user's previous item, or take a new arrival.
+item. Some events instead follow on from the user's previous item, take a friend's, or a new arrival.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from recsieve_shared.files import replacing
 _START = int(datetime(2025, 1, 1, tzinfo=UTC).timestamp())
 _DAY = 86_400
 _SPAN = 120 * _DAY
-_CIRCLE = 12  # users
+_CIRCLE = 6  # users
 
 _GOODS = {
     "Kitchen": ["Kettle", "Skillet", "Teapot", "Knife"],
@@ -38,12 +38,12 @@ _COUNTRIES = ["US", "GB", "DE", "FR", "BR", "JP"]
 _DEVICES = ["mobile", "desktop", "tablet"]
 _KINDS = {"view": 0.72, "cart": 0.12, "purchase": 0.08, "impression": 0.07, "dislike": 0.01}
 _MOTIVES = {
-    "taste": 0.48,
+    "taste": 0.44,
     "circle": 0.15,
     "profile": 0.12,
     "region": 0.04,
     "country": 0.07,
-    "device": 0.04,
+    "device": 0.08,
     "craze": 0.1,
 }
 
@@ -123,7 +123,7 @@ def _items(shop: _Shop, random: np.random.Generator) -> pl.DataFrame:
 
 
 def _links(users: int, random: np.random.Generator) -> pl.DataFrame:
-    user = np.repeat(np.arange(users), 2)
+    user = np.repeat(np.arange(users), 3)
     friend = np.minimum(user - user % _CIRCLE + random.integers(0, _CIRCLE, len(user)), users - 1)
     both_ways = pl.DataFrame({"user_id": _ids(np.r_[user, friend]), "friend_id": _ids(np.r_[friend, user])})
     return both_ways.filter(pl.col("user_id") != pl.col("friend_id")).unique(maintain_order=True)
@@ -159,6 +159,13 @@ def _events(shop: _Shop, people: pl.DataFrame, count: int, random: np.random.Gen
     leader = np.maximum.accumulate(np.where(follows, 0, places))
     sequel = item[leader] + shop.shelves * (places - leader)
     item = np.where(sequel < np.searchsorted(shop.created, seconds, side="right"), sequel, item)
+
+    # Word of mouth: a user takes what someone in their circle took a few events before.
+    by_circle = np.argsort(groups["circle"] * 2 * _SPAN + seconds)
+    teller = np.empty(count, np.int64)
+    teller[by_circle] = by_circle[np.maximum(places - random.geometric(0.05, count), 0)]
+    told = (groups["circle"][teller] == groups["circle"]) & (user[teller] != user) & ~unwanted & ~unwanted[teller]
+    item = np.where(told & (random.random(count) < 0.4), item[teller], item)
 
     order = np.argsort(seconds, kind="stable")
     return pl.DataFrame(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from recsieve.commands.data_options import DateOrder, Decimal, Encoding, Header, split_names
+from recsieve.commands.training_options import Config, Device, Rankers
 from recsieve.terminal import console, print_table, progress_bars
-from recsieve_shared.errors import InputError
 
 if TYPE_CHECKING:
     from recsieve_shared.settings.ranker import RankerSettings
@@ -21,9 +21,7 @@ Label = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predic
 Ignore = Annotated[str | None, typer.Option(metavar="A,B", help="Columns not to learn from.")]
 Text = Annotated[str | None, typer.Option(metavar="A,B", help="Columns of numbers that are codes, not amounts.")]
 Format = Annotated[Literal["criteo"] | None, typer.Option("--format", help="Criteo's raw layout: tabs, no header.")]
-Config = Annotated[Path | None, typer.Option(help="A TOML file of settings, of which the ranker's apply.")]
 Preset = Annotated[Literal["paper"] | None, typer.Option(help="The settings of the Atte-xDeepFM paper.")]
-Device = Annotated[str, typer.Option(help="Where networks train: auto, cpu, cuda or cuda:N.")]
 
 _USUAL_RANKERS = "lr,fm,gbdt,wide_deep,deepfm,xdeepfm"
 _PAPER_RANKERS = "afm,nfm,deepfm,cin,xdeepfm,atte_cin,atte_xdeepfm"
@@ -34,7 +32,7 @@ def train(
     table: TablePath,
     output: Annotated[Path, typer.Option("--output", "-o", help="The artifact to write.")],
     label: Label = "label",
-    ranker: Annotated[str, typer.Option(metavar="A,B", help="The rankers to keep; the first serves.")] = "auto",
+    ranker: Rankers = "auto",
     ignore: Ignore = None,
     text: Text = None,
     layout: Format = None,
@@ -49,7 +47,6 @@ def train(
     """Train a click model, and write it as one artifact."""
     from recsieve_train.ctr import Table, train_table
 
-    _check_apart(output, table)
     dialect = _dialect(table, layout, encoding, date_order, decimal, header)
     labelled = Table(table, label, split_names(ignore), split_names(text), dialect)
     with progress_bars() as progress:
@@ -73,7 +70,6 @@ def predict(
     """Write a `score` column: each row's probability, in the table's order."""
     from recsieve_train.ctr import predict_table
 
-    _check_apart(output, table, model)
     rows = predict_table(model, table, output, _dialect(table, layout, encoding, date_order, decimal, header), ranker)
     console.print(f"Wrote {rows:,} scores to {output}")
 
@@ -124,11 +120,6 @@ def _settings(config: Path | None, preset: str | None) -> "RankerSettings":
 
     settings = load_settings(config).ranker
     return PAPER.model_copy(update=settings.model_dump(exclude_unset=True)) if preset else settings
-
-
-def _check_apart(output: Path, *inputs: Path) -> None:
-    if any(output.resolve() == path.resolve() for path in inputs):
-        raise InputError(f"{output}: is also read by this command; name another file to write")
 
 
 def _print(evaluation: "Evaluation", title: str) -> None:

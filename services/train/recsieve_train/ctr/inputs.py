@@ -1,17 +1,19 @@
 """Which column is text, tags, a number or a time, judged by the first chunk of rows, and a number's bins."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
 from recsieve_shared.arrays import Doubles
 from recsieve_shared.columns import tidy_name
+from recsieve_shared.errors import InputError
 from recsieve_shared.table import Input
 from recsieve_shared.table.cells import MOST_TAGS
-from recsieve_train.reading import Dialect
-from recsieve_train.reading.attributes import to_attribute
+from recsieve_train.ctr.table import Table, find_column
+from recsieve_train.reading.attributes import stray_text, to_attribute
+from recsieve_train.reading.sheet import Sheet
 
 _NAME_OF_AN_ID = re.compile(
     r"((user|item|movie|product|ad|[ui])id|(.*_)?id|(.*_)?(zip|code)|user|item|movie|product|ad|sku|category)"
@@ -21,18 +23,25 @@ _MOST_VALUES_FOR_BINS = 40
 _EPOCH_SECONDS_FROM = 1e8
 
 
-def choose_inputs(rows: pl.DataFrame, text: Collection[str], dialect: Dialect) -> list[Input]:
-    """Those of text first. `text` names the columns that are text whatever they hold."""
-    inputs = [
-        each
-        for cells in rows
-        for each in ([Input(cells.name, cells.name, "text")] if cells.name in text else _inputs_of(cells, dialect))
-    ]
-    return sorted(inputs, key=lambda each: not each.is_text)
+def choose_inputs(sheet: Sheet, unused: Collection[str], table: Table) -> tuple[list[Input], list[str]]:
+    """The inputs, those of text first, and notes on any choice that may surprise."""
+    text = [find_column(sheet, name, "--text names") for name in table.text]
+    inputs, notes = [], []
+    for name in (name for name in sheet.columns if name not in unused):
+        if name in text:
+            inputs.append(Input(name, name, "text"))
+            continue
+        with sheet.naming_lines():
+            values = to_attribute(sheet.rows[name], table.dialect)
+        inputs += _inputs_of(values)
+        notes += stray_text(sheet, values)
+    if not inputs:
+        raise InputError(f"{table.path}: has no column to learn from, beside the label and those ignored")
+    return sorted(inputs, key=lambda each: not each.is_text), notes
 
 
-def _inputs_of(cells: pl.Series, dialect: Dialect) -> Sequence[Input]:
-    name, values = cells.name, to_attribute(cells, dialect)
+def _inputs_of(values: pl.Series) -> list[Input]:
+    name = values.name
     as_number = Input(name, name, "number")
     if values.dtype == pl.List:
         usual_length = values.list.len().quantile(0.999, "higher") or 0
@@ -69,7 +78,7 @@ def _could_be_codes(values: pl.Series) -> bool:
 def bin_edges(numbers: Doubles, rows: int) -> Doubles:
     """Bins of about equal weight, more of them for more rows. An edge lies halfway between two values."""
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    bins = min(max(round(rows ** (1 / 3) / 2), 4), 100)
+    bins = min(max(round(rows ** (1 / 3) / 2), 8), 100)
     halfway = values[:-1] / 2 + values[1:] / 2
     if len(values) <= max(bins, _MOST_VALUES_FOR_BINS):
         return np.unique(halfway)

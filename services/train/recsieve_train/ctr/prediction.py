@@ -18,7 +18,7 @@ from recsieve_train.reading.names import listed
 
 def predict_table(model: Path, table: Path, output: Path, dialect: Dialect, ranker_name: str | None = None) -> int:
     """Writes a `score` for each row, in order, as Parquet or as CSV by the name of `output`. Returns how many."""
-    check_writable(output)
+    check_writable(output, model, table)
     artifact = Artifact(model)
     encoder = artifact.section("table", TableEncoder)
     rankers = {ranker.name: ranker for ranker in artifact.section("rankers", list[Ranker])}

@@ -16,7 +16,6 @@ from recsieve_shared.table import Cells, Input
 from recsieve_shared.table.cells import Kind
 from recsieve_train.reading import Dialect
 from recsieve_train.reading.batches import read_batches
-from recsieve_train.reading.delimited import LINE
 from recsieve_train.reading.folders import parts
 from recsieve_train.reading.names import listed
 from recsieve_train.reading.sheet import FILE, Sheet, stack
@@ -76,7 +75,7 @@ def _renamed(batch: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
 
 
 def find_column(sheet: Sheet, name: str, flag: str) -> str:
-    columns = sheet.rows.drop(LINE, FILE).columns
+    columns = sheet.columns
     found = [name] if name in columns else [column for column in columns if name_key(column) == name_key(name)]
     if not found:
         raise InputError(f"{sheet.files[0]}: has no column {name!r}, which {flag}; it has {listed(columns)}")
@@ -131,17 +130,17 @@ class Labels:
     """Reads the label column, and remembers enough to tell a third value from a second way to write "no"."""
 
     def __init__(self, column: str) -> None:
-        self._column = column
+        self.column = column
         self._negative: str | None = None
 
     def read(self, sheet: Sheet) -> Flags:
-        cells = _column(sheet, self._column)
+        cells = _column(sheet, self.column)
         words = to_text(cells).str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "").str.strip_prefix("+")
         flags = words.replace_strict(FLAG_WORDS | {"-1": False}, default=None, return_dtype=pl.Boolean)
         negative = words.is_in(["0", "-1"])
         self._negative = self._negative or next(iter(words.filter(negative).head(1)), None)
         if words.has_nulls():
-            raise InputError(f"{sheet.where(words.is_null().arg_true()[0])}: the label {self._column} is missing")
+            raise InputError(f"{sheet.where(words.is_null().arg_true()[0])}: the label {self.column} is missing")
         with sheet.naming_lines():
             third = flags.is_null() | (negative & (words != (self._negative or "")))
             refuse(cells, third, "isn't a binary label; use 0 and 1, -1 and 1, true and false, or yes and no")

@@ -53,9 +53,9 @@ def train_table(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Evaluation:
-    """Writes the artifact. The figures come from the tenth of the rows that also decides when training stops."""
+    """Writes the artifact. The figures come from the held-out rows that also decide when training stops."""
     check_names(rankers)
-    check_writable(output)
+    check_writable(output, table.path)
     with sharded(table, 0, progress) as shards:
         fitted = _fit(shards, rankers, settings, device, progress)
         evaluation = _evaluate(shards, fitted, shards.valid)

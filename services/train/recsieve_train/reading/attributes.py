@@ -5,8 +5,9 @@ from contextlib import suppress
 import polars as pl
 
 from recsieve_shared.columns import MISSING_WORDS
+from recsieve_train.reading.sheet import Sheet
 from recsieve_train.reading.source import Dialect
-from recsieve_train.reading.times import looks_like_dates, to_times
+from recsieve_train.reading.times import are_dates, to_times
 from recsieve_train.reading.values import (
     CellError,
     is_printed_list,
@@ -41,7 +42,7 @@ def to_attribute(cells: pl.Series, dialect: Dialect) -> pl.Series:
     if start.str.to_lowercase().is_in(["true", "false"]).all():
         with suppress(CellError):
             return to_flags(text)
-    if looks_like_dates(start) and looks_like_dates(text):
+    if are_dates(start) and are_dates(text):
         return to_times(text, dialect)
     printed = is_printed_list(start).all() and is_printed_list(text).all()
     if printed or text.str.contains(r"\S\|\S").sum() >= _LEAST_SHARE_WITH_BARS * text.count():
@@ -49,12 +50,15 @@ def to_attribute(cells: pl.Series, dialect: Dialect) -> pl.Series:
     return text
 
 
-def stray_text(cells: pl.Series) -> int | None:
-    """The first row that keeps a column from being numbers, if nearly all the others are."""
-    if cells.dtype != pl.String or cells.drop_nulls().head(20).cast(pl.Float64, strict=False).null_count() > 5:
-        return None
-    stray = cells.cast(pl.Float64, strict=False).is_null() & ~cells.str.to_lowercase().is_in(MISSING_WORDS)
-    return stray.arg_true()[0] if 0 < stray.sum() <= max(1, cells.count() / 20) else None
+def stray_text(sheet: Sheet, values: pl.Series) -> list[str]:
+    """A note on the first cell that keeps an attribute from being numbers, if most of the others are."""
+    if values.dtype != pl.String or values.drop_nulls().head(20).cast(pl.Float64, strict=False).count() < 2:
+        return []
+    stray = ~values.str.contains(r"^[-+]?[0-9.,]+$") & ~values.str.to_lowercase().is_in(MISSING_WORDS)
+    if not 0 < stray.sum() <= max(1, values.count() / 20):
+        return []
+    row = stray.arg_true()[0]
+    return [f"{sheet.where(row)}: {values[row][:60]!r} isn't a number, so all of {values.name} is read as text"]
 
 
 def _are_numbers(text: pl.Series) -> bool:

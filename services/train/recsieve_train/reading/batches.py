@@ -1,9 +1,10 @@
 """A file's rows, a batch at a time, so that memory doesn't follow the file's size."""
 
-import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import orjson
 import polars as pl
 
 from recsieve_shared.errors import InputError
@@ -18,6 +19,13 @@ _POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSE
 
 def read_batches(path: Path, dialect: Dialect, wanted: Wanted) -> Iterator[pl.DataFrame]:
     """Columns have the file's names, and `LINE` numbers the rows. Only Parquet has types beyond text and lists."""
+    for batch in _read_any(path, dialect, wanted):
+        # polars would take these names for patterns.
+        batch.columns = [f"({name})" if re.fullmatch(r"(?s)\*|\^.*\$", name) else name for name in batch.columns]
+        yield batch
+
+
+def _read_any(path: Path, dialect: Dialect, wanted: Wanted) -> Iterator[pl.DataFrame]:
     suffix = _format(path)
     if suffix in (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst"):
         raise InputError(f"{path}: {suffix} files aren't read; save the table as CSV, JSON Lines or Parquet")
@@ -60,29 +68,34 @@ def _read_json_lines(text: Text) -> Iterator[pl.DataFrame]:
         lines = lines.filter(pl.col("line").str.strip_chars() != "")
         if lines.is_empty():
             continue
-        objects = lines["line"].str.join("\n").item().encode()
         try:
-            found = pl.scan_ndjson(objects, infer_schema_length=None).collect_schema()
-            limits.check_width(text.path, len(found))
-            # Read as text, an integer keeps all its digits even where its column also holds fractions.
-            schema = {name: pl.List(pl.String) if kind == pl.List else pl.String() for name, kind in found.items()}
-            yield pl.read_ndjson(objects, schema=schema).with_columns(lines[LINE])
+            rows = _parse_objects(text.path, lines)
         except _POLARS_FAILURES as error:
-            for number, line in lines.iter_rows():
-                _check_object(f"{text.path}, line {number}", line)
             raise InputError(f"{text.path}: can't be read as JSON Lines: {_first_line(error)}") from error
+        yield rows.with_columns(lines[LINE])
 
 
-def _check_object(where: str, line: str) -> None:
-    def refuse_constant(name: str) -> None:
-        raise ValueError(f"{name} isn't JSON, so write null")
-
+def _parse_objects(path: Path, lines: pl.DataFrame) -> pl.DataFrame:
+    objects = lines["line"].str.join("\n").cast(pl.Binary).item()
     try:
-        if not isinstance(json.loads(line, parse_constant=refuse_constant), dict):
+        found = dict(pl.scan_ndjson(objects, infer_schema_length=None).collect_schema())
+    except _POLARS_FAILURES:  # a line is broken, or one key's values have no type in common
+        found = {key: pl.String() for number, line in lines.iter_rows() for key in _object(path, number, line)}
+    limits.check_width(path, len(found))
+    # Read as text, an integer keeps all its digits even where its column also holds fractions.
+    schema = {name: pl.List(pl.String) if kind == pl.List else pl.String() for name, kind in found.items()}
+    return pl.read_ndjson(objects, schema=schema)
+
+
+def _object(path: Path, number: int, line: str) -> dict[str, object]:
+    try:
+        if not isinstance(found := orjson.loads(line), dict):
             raise ValueError("it isn't an object")
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", error)
-        raise InputError(f"{where}: {cause}; JSON Lines has one whole {{...}} on each line") from error
+    except ValueError as error:
+        cause = "NaN and Infinity aren't JSON, so write null" if re.search(r"\b(NaN|Infinity)\b", line) else None
+        cause = cause or f"{getattr(error, 'msg', error)}; JSON Lines has one whole {{...}} on each line"
+        raise InputError(f"{path}, line {number}: {cause}") from error
+    return found
 
 
 def _first_line(error: BaseException) -> str:

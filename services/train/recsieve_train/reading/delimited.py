@@ -98,9 +98,10 @@ def _cells(line: str, separator: str) -> list[str]:
 def _split_quickly(text: Text, block: str, layout: _Layout) -> pl.DataFrame | None:
     """Only where each line is one whole row, which is nearly always."""
     lines, width = block.count("\n"), len(layout.names)
-    if not lines or block.count(layout.separator) < lines * (width - 1):
+    separators, quoted = block.count(layout.separator), layout.quoted and '"' in block
+    if not lines or separators < lines * (width - 1):
         return None
-    if layout.quoted and '"' in block and (block.count('"') % 2 or f'{layout.separator} "' in block):
+    if quoted and (block.count('"') % 2 or f'{layout.separator} "' in block):
         return None
     separator = layout.separator.replace("::", "\x1f")
     try:
@@ -113,7 +114,11 @@ def _split_quickly(text: Text, block: str, layout: _Layout) -> pl.DataFrame | No
         )
     except pl.exceptions.PolarsError:
         return None
-    return cells.with_row_index(LINE, text.lines_read - lines + 1) if cells.height == lines else None
+    # polars fills a short row with nulls, so each separator is accounted for: it parts two cells, or is in one.
+    inside = sum(column.str.count_matches(separator, literal=True).sum() for column in cells) if quoted else 0
+    if cells.height != lines or separators - inside != lines * (width - 1):
+        return None
+    return cells.with_row_index(LINE, text.lines_read - lines + 1)
 
 
 def _split_carefully(text: Text, block: str, layout: _Layout) -> pl.DataFrame:
@@ -140,7 +145,7 @@ def _split_carefully(text: Text, block: str, layout: _Layout) -> pl.DataFrame:
         if len(cells) >= width or any(map(str.strip, cells)):
             if len(cells) < named_width or any(map(str.strip, cells[width:])):
                 advice = f"; quote a cell that holds {layout.separator!r}" if len(cells) > width else ""
-                raise InputError(f"{where}: has {len(cells)} cells for {width} columns{advice}")
+                raise InputError(f"{where}: the table has {width} columns, but this row has {len(cells)}{advice}")
             rows.append([first_line + place, *cells[:width], *[None] * (width - len(cells))])
         place = reader.line_num if layout.quoted else place + 1
     return pl.DataFrame(rows, schema={LINE: pl.UInt32, **_text_columns(width)}, orient="row")

@@ -26,7 +26,7 @@ _SPELLINGS = {
     "items": {
         "item_id": [*_ITEM, "id"],
         "title": ["movietitle itemtitle producttitle itemname productname", "name"],
-        "tags": ["genres", "genre tag"],
+        "tags": ["genres", "genre tag class"],
         "created_at": ["creationtimestamp createdon", "created publishedat"],
         "available": ["isavailable"],
         "embedding": ["embeddings"],
@@ -119,4 +119,4 @@ def check_stated(stated: Mapping[str, str], context: Sequence[str]) -> None:
 
 
 def listed(columns: Sequence[str]) -> str:
-    return ", ".join(repr(column[:40]) for column in columns[:12]) + (", ..." if len(columns) > 12 else "")
+    return ", ".join(repr(column[:40]) for column in columns[:12]) + ", ..." * (len(columns) > 12) or "none"

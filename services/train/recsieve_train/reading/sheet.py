@@ -20,6 +20,10 @@ class Sheet:
     files: Sequence[Path]
     rows: pl.DataFrame
 
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.rows.columns if name not in (LINE, FILE)]
+
     def where(self, row: int) -> str:
         path = self.files[self.rows[FILE][row] if len(self.files) > 1 else 0]
         return f"{path}, {'row' if is_parquet(path) else 'line'} {self.rows[LINE][row]}"

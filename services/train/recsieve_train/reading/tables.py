@@ -8,7 +8,7 @@ import polars as pl
 
 from recsieve_shared.columns import name_key
 from recsieve_shared.errors import InputError
-from recsieve_train.reading.attributes import to_attribute
+from recsieve_train.reading.attributes import stray_text, to_attribute
 from recsieve_train.reading.batches import read_batches
 from recsieve_train.reading.delimited import LINE
 from recsieve_train.reading.folders import find_files, parts
@@ -16,7 +16,17 @@ from recsieve_train.reading.names import Naming, check_stated
 from recsieve_train.reading.sheet import FILE, Sheet, stack
 from recsieve_train.reading.source import Source
 from recsieve_train.reading.times import to_times
-from recsieve_train.reading.values import refuse, to_flags, to_ids, to_lists, to_numbers, to_text, to_vectors, where
+from recsieve_train.reading.values import (
+    is_list_of_nested,
+    refuse,
+    to_flags,
+    to_ids,
+    to_lists,
+    to_numbers,
+    to_text,
+    to_vectors,
+    where,
+)
 
 _FROM_TIMESTAMP = ("hour", "weekday")
 
@@ -114,9 +124,13 @@ class _Reader:
         for files in groups:
             sheet = self._gather(files, naming)
             if sheet.rows.is_empty():
+                self.notes.append(f"{files[0]}: has no rows")
                 continue
             with sheet.naming_lines():
                 typed = [self._typed(table, column) for column in sheet.rows.drop(LINE, FILE)]
+            for column in typed:
+                if table in ("items", "users") and column.name not in (*naming.needed, "title"):
+                    self.notes += stray_text(sheet, column)
             rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
             needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
             frames.append(self._complete(sheet, rows, needed))
@@ -127,12 +141,13 @@ class _Reader:
         batches = []
         for place, path in enumerate(files):
             for batch in read_batches(path, dialect, naming.wanted()):
+                if naming.table == "events" and "timestamp" not in naming.stated:
+                    batch = _date_with_clock(batch)
                 matched = naming.match(path, batch.drop(LINE).columns)
                 self.keys_met.update(map(name_key, matched.values()))
                 columns = [batch[column].alias(name) for name, column in matched.items()]
                 batches.append(batch.select(*columns, LINE).with_columns(pl.lit(place, pl.UInt32).alias(FILE)))
-        with Sheet(files, batches[0] if batches else pl.DataFrame()).naming_lines():
-            rows = stack(batches) if batches else pl.DataFrame()
+        rows = stack(batches) if batches else pl.DataFrame()
         if naming.table == "items" and {"timestamp", "property", "value"} <= set(rows.columns):
             rows = self._spread_properties(Sheet(files, rows))
         return Sheet(files, rows)
@@ -173,6 +188,9 @@ class _Reader:
                 return to_vectors(cells)
             case _, "tags":
                 return to_lists(cells)
+        if is_list_of_nested(cells):
+            self.notes.append(f"The {table}' {cells.name} has lists or objects in its lists, and is left out")
+            return cells.clear(len(cells))
         return to_attribute(cells, self.source)
 
     def _complete(self, sheet: Sheet, rows: pl.DataFrame, needed: list[str]) -> pl.DataFrame:
@@ -189,6 +207,15 @@ class _Reader:
     def _note(self, count: int, what: str) -> None:
         if count:
             self.notes.append(f"{count:,} {what}")
+
+
+def _date_with_clock(batch: pl.DataFrame) -> pl.DataFrame:
+    """Spreadsheets often have the date in one column and the time of day in the next."""
+    named = {name_key(column.name): column for column in batch if column.name != LINE}
+    if "date" in named and "time" in named and to_text(named["time"]).str.contains("^[0-9]{1,2}:").all():
+        joined = to_text(named["date"]) + (" " + to_text(named["time"])).fill_null("")
+        return batch.drop(named["time"].name).with_columns(joined)
+    return batch
 
 
 def _oldest_first(events: pl.DataFrame) -> pl.DataFrame:

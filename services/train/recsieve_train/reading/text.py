@@ -13,6 +13,8 @@ from recsieve_train.reading import limits
 
 BLOCK_CHARACTERS = 8 << 20
 
+_ENCODINGS = "name the file's encoding, as in --encoding cp1252 or --encoding utf-16"
+
 
 class Text:
     def __init__(self, path: Path, packed: BinaryIO, file: TextIO) -> None:
@@ -30,11 +32,12 @@ class Text:
         return self._take(0)
 
     def _take(self, characters: int) -> str:
-        text = self._file.read(characters)
-        rest = self._file.readline(limits.LINE_CHARACTERS + 1)
-        if len(rest) > limits.LINE_CHARACTERS:
-            raise self._refusal(text, f"is longer than the limit of {limits.LINE_CHARACTERS:,} characters")
-        text = (text + rest).removeprefix("\ufeff")
+        text = (self._file.read(characters) + self._file.readline(limits.LINE_CHARACTERS + 1)).removeprefix("\ufeff")
+        start = 0
+        while len(text) - start > limits.LINE_CHARACTERS:
+            if (end := text.rfind("\n", start, start + limits.LINE_CHARACTERS + 1)) < 0:
+                raise self._refusal(text[:start], f"is longer than the limit of {limits.LINE_CHARACTERS:,} characters")
+            start = end + 1
         try:
             text.encode()
         except UnicodeEncodeError as error:
@@ -50,9 +53,6 @@ class Text:
     def _refusal(self, before: str, cause: str) -> InputError:
         line = self.lines_read + before.count("\n") + 1
         return InputError(f"{self.path}, line {line}: {cause}")
-
-
-_ENCODINGS = "name the file's encoding, as in --encoding cp1252 or --encoding utf-16"
 
 
 @contextmanager

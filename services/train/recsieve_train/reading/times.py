@@ -1,10 +1,12 @@
 """Cells to instants in UTC. A time without a zone is taken to be in UTC."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from recsieve_shared.columns import MISSING_WORDS
 from recsieve_train.reading.source import Dialect
-from recsieve_train.reading.values import refuse, to_numbers, to_text, where
+from recsieve_train.reading.values import CellError, refuse, to_numbers, to_text, where
 
 INSTANT = pl.Datetime("us", "UTC")
 
@@ -35,10 +37,14 @@ def to_times(cells: pl.Series, dialect: Dialect) -> pl.Series:
     return micros.cast(INSTANT).alias(cells.name)
 
 
-def looks_like_dates(text: pl.Series) -> bool:
+def are_dates(text: pl.Series) -> bool:
     """Every cell is a date with its year in full, so that sizes and version numbers aren't taken for one."""
     words = text.str.to_lowercase()
-    return (words.str.contains(_WRITTEN) & words.str.contains("[12][0-9]{3}")).all()
+    if (words.str.contains(_WRITTEN) & words.str.contains("[12][0-9]{3}|^0000")).all():
+        for order in ("dmy", "mdy"):
+            with suppress(CellError):
+                return to_times(text, Dialect(date_order=order)).count() > 0
+    return False
 
 
 def _from_text(text: pl.Series, dialect: Dialect) -> pl.Series:
@@ -53,7 +59,7 @@ def _from_text(text: pl.Series, dialect: Dialect) -> pl.Series:
             micros, left = micros.fill_null(times.dt.epoch("us")), where(times.is_null(), left)
     if micros.null_count() > text.null_count():
         left = where(micros.is_null(), text).str.strip_chars()
-        left = where(~left.str.to_lowercase().is_in(MISSING_WORDS), left)
+        left = where(~left.str.to_lowercase().is_in(MISSING_WORDS) & ~left.str.starts_with("0000-00-00"), left)
         numeric = left.str.contains(r"^-?[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?$")
         rounded = left.str.contains(r"^[0-9][.,][0-9]{1,5}E\+")
         refuse(text, rounded, "was rounded by a spreadsheet; export the column again with all its digits")

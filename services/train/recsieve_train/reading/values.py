@@ -5,6 +5,8 @@ import polars as pl
 from recsieve_shared.columns import FLAG_WORDS, MISSING_WORDS
 from recsieve_shared.errors import InputError
 
+_NO_TAG = ["", "(no genres listed)"]
+_CURRENCY = r"\p{Sc}"
 _WITH_POINT = r"^[-+]?([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?([eE][-+]?[0-9]+)?$"
 _WITH_COMMA = r"^[-+]?([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+)(,[0-9]+)?([eE][-+]?[0-9]+)?$"
 
@@ -74,8 +76,10 @@ def to_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 
 
 def _written_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
-    """Numbers as spreadsheets write them: grouped, with a decimal comma, or as a word for a gap."""
+    """Numbers as spreadsheets write them: grouped, with a decimal comma or one currency sign, or as a word."""
     bare = text.str.strip_chars().str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"[\s']([0-9]{3})", "$1")
+    if bare.str.extract(f"({_CURRENCY})").drop_nulls().n_unique() == 1:
+        bare = bare.str.replace(rf"^(-?){_CURRENCY}\s*([-0-9])|([0-9])\s*{_CURRENCY}$", "${1}${2}${3}")
     bare = where(~bare.str.to_lowercase().is_in(MISSING_WORDS), bare)
     by_point = where(bare.str.contains(_WITH_POINT), bare.str.replace_all(",", "")).fill_null(bare)
     by_comma = where(bare.str.contains(_WITH_COMMA), bare.str.replace_all(".", "", literal=True).str.replace(",", "."))
@@ -98,31 +102,41 @@ def to_flags(cells: pl.Series) -> pl.Series:
 
 def to_lists(cells: pl.Series) -> pl.Series:
     """From lists, from text joined by |, or from a list printed as text. An empty list is null."""
+    if is_list_of_nested(cells):
+        refuse(cells, cells.is_not_null(), "has lists or objects inside; give a flat list")
+        cells = pl.Series(cells.name).clear(len(cells))
     if cells.dtype in (pl.List, pl.Array):
-        flat = cells.dtype.inner.is_nested() is False  # type: ignore[attr-defined]
-        refuse(cells, cells.is_not_null() & (not flat), "has lists or objects inside; give a flat list")
-        lists = (
-            cells.cast(pl.List(pl.String)) if flat else cells.clear(len(cells)).cast(pl.Null).cast(pl.List(pl.String))
-        )
+        lists = cells.cast(pl.List(pl.String))
     else:
         text = to_text(cells)
         lists = text.str.split("|")
         if (printed := is_printed_list(text)).any():
-            quoted = text.str.extract_all(r""""[^"]*"|'[^']*'|[^\s,\[\]"']+""")
-            lists = where(printed, quoted.list.eval(pl.element().str.strip_chars("\"'"))).fill_null(lists)
-    entry = pl.element().str.strip_chars()
-    lists = lists.list.eval(entry).list.filter(~pl.element().is_in(["", "(no genres listed)"]))
+            lists = _printed_lists(where(printed, text)).fill_null(lists)
+    lists = lists.list.eval(pl.element().str.strip_chars()).list.filter(~pl.element().is_in(_NO_TAG))
     return where(lists.list.len() > 0, lists)
 
 
+def is_list_of_nested(cells: pl.Series) -> bool:
+    return isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_nested()
+
+
 def is_printed_list(text: pl.Series) -> pl.Series:
-    return text.str.contains(r"""(?s)^\[\s*(["'].*["']|[-+0-9.eE,\s]*)\s*\]$""")
+    return text.str.contains(r"""(?s)^\[\s*(["'].*(["']|null)|[-+0-9.eE,\s]*)\s*\]$""")
+
+
+def _printed_lists(text: pl.Series) -> pl.Series:
+    """As JSON prints them, or else as Python does."""
+    try:
+        return text.str.json_decode(pl.List(pl.String))
+    except pl.exceptions.PolarsError:
+        entries = text.str.extract_all(r""""[^"]*"|'[^']*'|[^\s,\[\]"']+""")
+        return entries.list.eval(pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1"))
 
 
 def to_vectors(cells: pl.Series) -> pl.Series:
     """Array(Float32, d), from lists or from numbers in text with anything usual between them."""
     lists = cells if cells.dtype in (pl.List, pl.Array) else to_text(cells).str.extract_all(r"[^\s,;|\[\]]+")
-    if lists.dtype.inner.is_nested():  # type: ignore[attr-defined]
+    if is_list_of_nested(lists):
         refuse(cells, cells.is_not_null(), "isn't a flat list of numbers")
     lists = lists.cast(pl.List(pl.Float32), strict=False)
     lists = where(lists.list.len() > 0, lists)
