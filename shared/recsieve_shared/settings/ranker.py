@@ -8,7 +8,7 @@ from recsieve_shared.settings.section import Section
 
 
 class RankerSettings(Section):
-    embedding_dim: int = Field(16, ge=1, le=256)
+    embedding_dim: int | None = Field(None, ge=1, le=256)
     """How many numbers stand for each field."""
     hidden: list[Annotated[int, Field(ge=1, le=4096)]] | None = Field(None, min_length=1, max_length=8)
     """The widths of the MLP's layers."""
@@ -27,4 +27,6 @@ class RankerSettings(Section):
 
 
 # The settings of Wu and Yu's Atte-xDeepFM paper.
-PAPER = RankerSettings(hidden=[512, 256, 128], cin=[128, 128], learning_rate=4e-4, l2=2e-6, batch_size=4096, epochs=5)
+PAPER = RankerSettings(
+    embedding_dim=16, hidden=[512, 256, 128], cin=[128, 128], learning_rate=4e-4, l2=2e-6, batch_size=4096, epochs=5
+)

@@ -3,59 +3,72 @@
 import math
 from dataclasses import dataclass
 
-from recsieve_rank.registry import Recipe
-from recsieve_shared.settings.ranker import RankerSettings
+from recsieve_rank.fitting.encoding import Survey
+from recsieve_rank.fitting.job import Job
 
 
 @dataclass(frozen=True)
 class Plan:
+    dim: int
     hidden: list[int]
     cin: list[int]
     batch: int  # lists in a step
     steps: int  # at most
     check_every: int  # steps between looks at the held-out loss
-    patience: int  # looks without a gain before training stops
-    rate: float
+    rate: float  # of the layers
     decay: float
     table_rate: float
     vector_l2: float
     wide_l2: float
     min_count: int  # a value met less often is unknown
-    forget: (
-        float  # the share of values shown as unknown, which trains that row and keeps the others from being leant on
+    forget: float  # the share of values that are shown as unknown, which trains that row
+
+
+def plan_for(job: Job, survey: Survey) -> Plan:
+    return _for_table(job, survey) if survey.table else _for_lists(job, survey)
+
+
+def _for_table(job: Job, survey: Survey) -> Plan:
+    """The more terms a logit adds up, the smaller each should be, so penalties grow with the number of fields."""
+    settings, rows, fields = job.settings, survey.lists, max(len(survey.item.by_field), 1)
+    values = sum(map(len, survey.item.by_field))
+    batch = settings.batch_size or min(4096, max(64, 2 ** round(math.log2(2 * math.sqrt(rows)))))
+    per_epoch = math.ceil(rows / batch)
+    epochs = settings.epochs or min(20, max(2, int(20_000_000 / job.recipe.cost / rows)))
+    vector_l2 = fields**1.3
+    # A few fields with many rows can afford, and need, long vectors.
+    roomy = rows >= 100_000 and values <= 200_000
+    return Plan(
+        dim=settings.embedding_dim or (min(64, 16 * max(1, 12 // fields)) if roomy else 16),
+        hidden=settings.hidden or [128, 64],
+        cin=settings.cin or [16, 16],
+        batch=batch,
+        steps=per_epoch * epochs,
+        check_every=min(max(per_epoch // 2, 20), 1000),
+        rate=settings.learning_rate or 2e-3,
+        decay=0.01,
+        table_rate=0.7 / math.sqrt(vector_l2),
+        vector_l2=vector_l2 if settings.l2 is None else settings.l2 * rows,
+        wide_l2=0.5 * (fields + len(settings.crosses) + job.recipe.all_pairs * math.comb(fields, 2)),
+        min_count=2 if rows < 1_000_000 else 10,
+        forget=min(0.1, max(0.01, 1000 / rows)),
     )
 
 
-def plan_for(recipe: Recipe, settings: RankerSettings, lists: int, table: bool) -> Plan:
-    if table:
-        batch = settings.batch_size or min(4096, max(64, 2 ** round(math.log2(2 * math.sqrt(lists)))))
-        per_epoch = math.ceil(lists / batch)
-        steps = per_epoch * (settings.epochs or min(20, max(2, 20_000_000 // lists)))
-        return Plan(
-            hidden=settings.hidden or [128, 64],
-            cin=settings.cin or [16, 16],
-            batch=batch,
-            steps=steps,
-            check_every=min(max(per_epoch // 2, 10), 1000),
-            patience=3,
-            rate=settings.learning_rate or 2e-3,
-            decay=0.01,
-            table_rate=0.05,
-            vector_l2=3 if settings.l2 is None else settings.l2 * lists,
-            wide_l2=15,
-            min_count=2 if lists < 1_000_000 else 10,
-            forget=0.01,
-        )
+def _for_lists(job: Job, survey: Survey) -> Plan:
+    """The signal is in the numbers. Fields overfit and drift, so they are held back hard."""
+    settings, lists = job.settings, survey.lists
     batch = settings.batch_size or (64 if lists > 8000 else 32)
     per_epoch = math.ceil(lists / batch)
-    steps = per_epoch * settings.epochs if settings.epochs else min(max(8 * per_epoch, 300), int(6000 / recipe.cost))
+    steps = min(max(8 * per_epoch, 300), int(6000 / job.recipe.cost))
+    steps = per_epoch * settings.epochs if settings.epochs else steps
     return Plan(
+        dim=settings.embedding_dim or 16,
         hidden=settings.hidden or [64, 32],
         cin=settings.cin or [16, 16],
         batch=batch,
         steps=steps,
         check_every=max(steps // 12, 1),
-        patience=3,
         rate=settings.learning_rate or 3e-3,
         decay=0.05,
         table_rate=0.02,

@@ -27,13 +27,15 @@ from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import EMPTY, Examples, Rows
 
+_PATIENCE = 3  # looks at the held-out loss without a gain, before training stops
+
 
 def fit_network(job: Job, report: Callable[[float], None]) -> Network:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     device = _device(job.device)
     survey = Survey.of(job)
-    plan = plan_for(job.recipe, job.settings, survey.lists, survey.table)
+    plan = plan_for(job, survey)
     encoder = fit_encoder(job, survey, plan.min_count)
     valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
 
@@ -63,7 +65,7 @@ class Trainer:
     ) -> None:
         self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
         self._random = np.random.default_rng(0)
-        sizes = Sizes.of(encoder, job.settings.embedding_dim, plan.hidden, plan.cin)
+        sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
         self.model: Model = build(job.name, sizes).to(device)
         if survey.table:
             self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
@@ -100,7 +102,7 @@ class Trainer:
                 waited = 0 if loss < least * (1 - 1e-4) else waited + 1
                 if loss < least:
                     least, best = loss, (self._layers.average.clone(), deepcopy(self.tables))
-                if waited == plan.patience:
+                if waited == _PATIENCE:
                     break
         self._layers.weights.copy_(best[0])
         self.tables = best[1]

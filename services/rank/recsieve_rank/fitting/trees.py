@@ -28,7 +28,7 @@ _SHARED = {
     "seed": 0,
 }
 _FOR_LISTS = {"feature_fraction": 0.3, "lambda_l2": 20, "min_sum_hessian_in_leaf": 3, "cat_l2": 200, "cat_smooth": 100}
-_FOR_TABLES = {"feature_fraction": 0.7, "lambda_l2": 10, "min_sum_hessian_in_leaf": 2}
+_FOR_TABLES = {"lambda_l2": 10, "min_sum_hessian_in_leaf": 2, "cat_l2": 30, "cat_smooth": 30}
 
 
 def fit_forest(job: Job, report: Callable[[float], None]) -> Forest:
@@ -39,6 +39,10 @@ def fit_forest(job: Job, report: Callable[[float], None]) -> Forest:
     categorical = columns.categorical(len(job.schema.request.numbers), len(job.schema.item.numbers))
     rounds = job.recipe.trees
     parameters = _SHARED | (_FOR_TABLES if table else _FOR_LISTS)
+    if table:
+        width = len(job.schema.item.numbers) + len(job.schema.item.fields)
+        parameters["num_leaves"] = min(LEAVES, max(4, round(len(train.labels) ** 0.5 / 12)))
+        parameters["feature_fraction"] = min(1, 2 / max(width, 1) ** 0.5)
     parameters |= {"num_threads": job.threads, "learning_rate": max(0.08, min(0.5, 8 / rounds))}
 
     # The loss has no use for a table's base rate until it is part of the logits.
