@@ -14,7 +14,8 @@ import httpx
 import pytest
 import redis
 
-API_KEY, ADMIN_KEY = "test-api-key-0123456789", "test-admin-key-0123456789"
+from tests.service.calls import ADMIN_KEY, API_KEY, Caller
+
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("RECSIEVE_")} | {
     "RECSIEVE_API_KEY": API_KEY,
     "RECSIEVE_ADMIN_KEY": ADMIN_KEY,
@@ -94,41 +95,12 @@ class RedisServer(Process):
         return self.client.ping()
 
 
-class Server(Process):
+class Server(Process, Caller):
     def __init__(self, state, *flags, environment=ENVIRONMENT):
-        self.state, self.port = state, free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.api, self.admin = self.client(API_KEY), self.client(ADMIN_KEY)
+        Caller.__init__(self, free_port())
+        self.state = state
         words = [BIN / "recsieve", "serve", *flags, "--port", self.port, "--state", state]
         super().__init__(words, state.with_name(f"serve-{self.port}.log"), environment)
 
-    def client(self, key=API_KEY, **options):
-        headers = {"Authorization": f"Bearer {key}"}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=False, **options)
-
     def probe(self):
         return self.api.get("/healthz").is_success
-
-    def recommend(self, **request):
-        return ok(self.api.post("/v1/recommend", json=request))
-
-    def ids(self, **request):
-        return ids(self.recommend(**request))
-
-    def send(self, *events):
-        return ok(self.api.post("/v1/events", json={"events": events}))
-
-    def put(self, table, *rows):
-        return ok(self.admin.put(f"/v1/{table}", json={table: rows}))
-
-    def push(self, artifact, **parameters):
-        return self.admin.post("/v1/models", content=artifact.read_bytes(), params=parameters)
-
-
-def ok(response):
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def ids(page):
-    return [item["item_id"] for item in page["items"]]

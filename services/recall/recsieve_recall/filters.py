@@ -13,6 +13,7 @@ from recsieve_recall.attributes import Numbers, Words
 from recsieve_recall.catalogue import Catalogue
 from recsieve_recall.clock import DAY, Clock
 from recsieve_recall.stated import column_name, number_for
+from recsieve_recall.tally import NOTHING
 from recsieve_shared.arrays import Flags, Ints, Longs, grown
 from recsieve_shared.errors import InputError
 from recsieve_shared.kernel import kernel
@@ -48,6 +49,7 @@ class Filters:
         self._catalogue, self._clock = catalogue, clock
         self._masks: OrderedDict[tuple[Clause, ...], _Mask] = OrderedDict()
         self._changed: list[int] = []
+        _has_any(NOTHING, np.empty((0, 2), np.int64), NOTHING, np.empty(0, bool), False)  # compiled before it is needed
 
     def required_column(self, field: str, where: str) -> str:
         name = column_name(self._catalogue.attributes, field)

@@ -1,5 +1,6 @@
 """What an artifact must pass before it serves."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from recsieve_recall.probes import Probe, answers_probes
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Evaluation
+from recsieve_shared.live import LiveEvent
 from recsieve_shared.registry import Summary
 from recsieve_shared.table import TableEncoder, TableProbes
 
@@ -32,6 +34,7 @@ def open_model(artifact: Artifact, read_rankers: ReadRankers, added: float) -> M
             funnel = artifact.section("funnel", Funnel)
             fits = all(ranker.schema == rankers[0].schema for ranker in rankers)
             if fits and answers_probes(funnel, rankers[0], artifact.section("probes", list[Probe])):
+                _warm_live_paths(funnel, rankers)
                 return Model(artifact.version, rankers, live=LiveFunnel(funnel, added))
     except InputError:
         raise
@@ -64,8 +67,17 @@ def why_worse(new: Summary, active: Summary) -> str | None:
     if active.items and new.items is not None and new.items < _LEAST_SHARE_OF_CATALOGUE * active.items:
         return f"its catalogue has {new.items:,} items, and the active model's has {active.items:,}"
     if new.below_baseline:
-        return "on its own held-out events it did worse than its baseline"
+        return "on its own held-out events it did worse than a baseline"
     return None
+
+
+def _warm_live_paths(funnel: Funnel, rankers: Sequence[Ranker]) -> None:
+    """The probes ask only the first ranker, and only for users with no live events."""
+    item_id = funnel.catalogue.ids[0]
+    event = LiveEvent(0, 0, time.time(), "", item_id, None, None, None, None, None)
+    query = funnel.query(None, [item_id], later=[event])
+    for ranker in rankers:
+        funnel.recommend(ranker, query, funnel.gate(query), 1)
 
 
 def _scores_probes(table: TableEncoder, rankers: Sequence[Ranker], probes: TableProbes) -> bool:
