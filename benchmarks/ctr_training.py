@@ -2,7 +2,7 @@
 
     python -m benchmarks.ctr_training [RANKER [ROWS]]        (needs the `peers` extra)
 
-Each side is a whole process with every core, and makes one epoch over 39 fields at the paper's sizes. recsieve's kernels
+Each side is a whole process with every core, and makes one epoch over 39 fields at the paper's sizes. Our kernels
 are compiled beforehand. Exits 1 if a target is missed.
 """
 

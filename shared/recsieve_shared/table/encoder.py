@@ -12,6 +12,8 @@ from recsieve_shared.rows import EMPTY, UNKNOWN, Field, Rows, Schema, Side
 from recsieve_shared.table.cells import HASH_BITS, NO_TAG, Cells, Input
 from recsieve_shared.table.json_rows import Row, json_cells
 
+_DIRECTORY_BITS = 20
+
 
 @dataclass(eq=False)
 class TableEncoder:
@@ -25,6 +27,8 @@ class TableEncoder:
         texts = sum(each.is_text for each in self.inputs)
         if not all(each.is_text for each in self.inputs[:texts]) or len(self.edges) != len(self.inputs) - texts:
             raise ValueError("the inputs don't match the bins")
+        if (texts + 1) << HASH_BITS >= 2**63:
+            raise ValueError("there are too many inputs")
         if any(values.ndim != 1 or (np.diff(values) <= 0).any() for values in (self.keys, *self.edges)):
             raise ValueError("the keys or the bins are out of order")
         starts = self.keys.searchsorted(np.arange(1, texts + 2) << HASH_BITS)
@@ -39,7 +43,10 @@ class TableEncoder:
             for each, size in zip(self.inputs, sizes, strict=True)
         ]
         self.schema = Schema(Side(), Side(fields=tuple(fields)))
-        self._key_starts = starts
+        # Hashes are spread evenly, so a key's leading bits lead to the one or two known keys that it could be.
+        self._shift = HASH_BITS - min(int(known.max(initial=0)).bit_length(), _DIRECTORY_BITS - texts.bit_length())
+        entries = (texts + 1) << (HASH_BITS - self._shift)
+        self._directory = self.keys.searchsorted(np.arange(entries + 1) << self._shift)
         self._edges = np.concatenate([np.empty(0), *self.edges])
         self._edge_starts = np.cumsum([0, *map(len, self.edges)])
 
@@ -50,7 +57,7 @@ class TableEncoder:
     def encode(self, cells: Cells) -> Rows:
         count, text_slots = cells.keys.shape
         codes = np.empty((count, text_slots + len(self.edges)), np.int32)
-        _code_texts(np.ascontiguousarray(cells.keys), self.keys, self._key_starts, self.codes, codes)
+        _code_texts(np.ascontiguousarray(cells.keys), self.keys, self._directory, self._shift, self.codes, codes)
         _code_numbers(np.ascontiguousarray(cells.numbers), self._edges, self._edge_starts, codes)
         return Rows(
             request_numbers=np.empty((count, 0), np.float32),
@@ -70,18 +77,15 @@ class TableProbes:
 
 
 @kernel
-def _code_texts(keys: Longs, known: Longs, starts: Longs, known_codes: Ints, codes: Ints) -> None:
-    for slot in range(keys.shape[1]):  # one input at a time keeps its keys in the cache
-        for row in range(len(keys)):
+def _code_texts(keys: Longs, known: Longs, directory: Longs, shift: int, known_codes: Ints, codes: Ints) -> None:
+    for row in range(len(keys)):
+        for slot in range(keys.shape[1]):
             key = keys[row, slot]
-            codes[row, slot] = EMPTY if key == NO_TAG else UNKNOWN
-            if key != NO_TAG:
-                low, size = starts[(key >> HASH_BITS) - 1], starts[key >> HASH_BITS] - starts[(key >> HASH_BITS) - 1]
-                while size > 1:
-                    half = size // 2
-                    low, size = low + half * (known[low + half] <= key), size - half
-                if size and known[low] == key:
-                    codes[row, slot] = known_codes[low]
+            code = EMPTY if key == NO_TAG else UNKNOWN
+            for place in range(directory[key >> shift], directory[(key >> shift) + 1]):
+                if known[place] == key:
+                    code = known_codes[place]
+            codes[row, slot] = code
 
 
 @kernel

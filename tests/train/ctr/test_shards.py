@@ -160,3 +160,21 @@ def test_criteos_layout_has_13_numbers_and_26_texts(tmp_path):
     made = prepare(Table(path, "label", dialect=criteo_dialect(path, Dialect())))[0]
     kinds = {each.name: each.kind for each in made.encoder.inputs}
     assert (made.rows, len(kinds), kinds["I1"], kinds["C1"]) == (20, 39, "number", "text")
+
+
+def test_whole_numbers_that_may_be_codes_are_read_as_text_too(save):
+    random, rows = np.random.default_rng(0), 20_000
+    popularity = random.lognormal(0, 1, 500) / np.arange(1, 501)
+    frame = pl.DataFrame(
+        {
+            "label": random.integers(0, 2, rows),
+            "visits": random.lognormal(2, 1, rows).astype(int),
+            "shop": random.integers(0, 200, rows),
+            "artist": random.choice(500, rows, p=popularity / popularity.sum()),
+            "stored": random.integers(0, 5, rows).astype(str),
+            "named": random.integers(0, 5, rows),
+        }
+    )
+    inputs = prepare(Table(save(frame, "t.parquet"), "label", text=["named"]))[0].encoder.inputs
+    assert [each.column for each in inputs if each.is_text] == ["shop", "artist", "stored", "named"]
+    assert [each.column for each in inputs if not each.is_text] == ["visits", "shop", "artist"]

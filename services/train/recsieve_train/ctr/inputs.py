@@ -13,6 +13,7 @@ from recsieve_shared.table import Input
 from recsieve_shared.table.cells import MOST_TAGS
 from recsieve_train.ctr.table import Table, find_column
 from recsieve_train.reading.attributes import stray_text, to_attribute
+from recsieve_train.reading.batches import is_parquet
 from recsieve_train.reading.sheet import Sheet
 
 _NAME_OF_AN_ID = re.compile(
@@ -28,11 +29,13 @@ def choose_inputs(sheet: Sheet, unused: Collection[str], table: Table) -> tuple[
     text = [find_column(sheet, name, "--text names") for name in table.text]
     inputs, notes = [], []
     for name in (name for name in sheet.columns if name not in unused):
-        if name in text:
+        with sheet.naming_lines():
+            values = to_attribute(sheet.rows[name], table.dialect) if name not in text else None
+        # Whoever stored digits as text in a typed file meant them as codes.
+        stored_as_text = is_parquet(sheet.files[0]) and sheet.rows[name].dtype in (pl.String, pl.Categorical, pl.Enum)
+        if values is None or (stored_as_text and values.dtype == pl.Int64):
             inputs.append(Input(name, name, "text"))
             continue
-        with sheet.naming_lines():
-            values = to_attribute(sheet.rows[name], table.dialect)
         inputs += _inputs_of(values)
         notes += stray_text(sheet, values)
     if not inputs:
@@ -54,8 +57,8 @@ def _inputs_of(values: pl.Series) -> list[Input]:
             Input(f"{name} hour", name, "hour"),
             Input(f"{name} weekday", name, "weekday"),
         ]
-    if values.dtype == pl.Int64 and _could_be_codes(values.drop_nulls()):
-        return [as_number, Input(f"{name} as text", name, "text")]
+    if values.dtype == pl.Int64 and _could_be_codes(values):
+        return [as_number, Input(f"{name} (text)", name, "text")]
     return [as_number]
 
 
@@ -68,11 +71,16 @@ def _is_named_a_time(values: pl.Series) -> bool:
     return bool(named) and (values > _EPOCH_SECONDS_FROM).all()
 
 
-def _could_be_codes(values: pl.Series) -> bool:
-    """Bins would merge values that recur, and the values don't crowd at the low end as counts do."""
-    distinct = values.n_unique()
-    low, middle, high = (values.quantile(share) or 0 for share in (0.01, 0.5, 0.99))
-    return _MOST_VALUES_FOR_BINS < distinct < len(values) / 3 and middle - low > 0.2 * (high - low)
+def _could_be_codes(column: pl.Series) -> bool:
+    """Bins would merge values that recur, and they don't thin out smoothly from the low end, as counts do."""
+    values = column.drop_nulls().to_numpy()
+    counts = np.unique(values, return_counts=True)[1]
+    if not _MOST_VALUES_FOR_BINS < len(counts) < len(values) / 3:
+        return False
+    low, middle, high = np.quantile(values, [0.01, 0.5, 0.99])
+    # By chance alone, one count in a few hundred is three standard deviations from its neighbour.
+    jumps = np.diff(counts) ** 2 > 9 * (counts[1:] + counts[:-1])
+    return bool(middle - low > 0.2 * (high - low) or jumps.sum() > max(10, 0.03 * len(jumps)))
 
 
 def bin_edges(numbers: Doubles, rows: int) -> Doubles:

@@ -21,7 +21,7 @@ from recsieve_train.reading.names import listed
 from recsieve_train.reading.sheet import FILE, Sheet, stack
 from recsieve_train.reading.text import open_text
 from recsieve_train.reading.times import to_times
-from recsieve_train.reading.values import refuse, to_lists, to_numbers, to_text
+from recsieve_train.reading.values import CellError, refuse, to_lists, to_numbers, to_text
 
 CHUNK_CELLS = 2_000_000
 
@@ -123,7 +123,12 @@ def _numbers(cells: pl.Series, dialect: Dialect) -> pl.Series:
     if cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).null_count() > cells.null_count():
         digits = {word: str(int(flag)) for word, flag in FLAG_WORDS.items()}
         cells = cells.str.to_lowercase().replace_strict(digits, default=None).fill_null(cells)
-    return to_numbers(cells, dialect.decimal)
+    try:
+        return to_numbers(cells, dialect.decimal)
+    except CellError as error:
+        raise CellError(
+            error.row, f"{error.cause} (if the column holds codes, train with --text {cells.name})"
+        ) from error
 
 
 class Labels:

@@ -13,7 +13,7 @@ _ALWAYS_UNPACKED_BYTES = 32 << 20
 
 def check_unpacking(path: Path, packed_bytes: int, unpacked_bytes: int) -> None:
     if unpacked_bytes > max(_ALWAYS_UNPACKED_BYTES, UNPACKING_RATIO * packed_bytes):
-        raise InputError(f"{path}: unpacks to over {UNPACKING_RATIO} times its size; if that is right, unpack it first")
+        raise InputError(f"{path}: unpacks to over {UNPACKING_RATIO} times its size; if so, save it as plain CSV")
 
 
 def check_width(path: Path, columns: int) -> None:
