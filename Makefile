@@ -14,6 +14,7 @@ demo: install
 	$(BIN)/recsieve demo
 
 test: install
+	.ci/get-redis .venv
 	$(BIN)/pytest
 
 lint: install

@@ -58,5 +58,5 @@ class Examples:
     """Labelled rows. Training lists keep their hits and a sample of the other candidates."""
 
     rows: Rows
-    labels: Floats  # [L, C], 1 where the user took the item
+    labels: Floats  # [L, C], 0 unless the user took the item; then 1, or in a list what the hit is worth to NDCG
     weights: Floats  # [L, C], how many candidates the row stands for: 1 for a hit, more if sampled, 0 for padding

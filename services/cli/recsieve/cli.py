@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from recsieve.commands import batch, ctr, demo, evaluate, models, push, serve, simulate, train
+from recsieve.commands import batch, compare, ctr, demo, evaluate, models, push, serve, simulate, train
 from recsieve_shared.errors import InputError
 
 app = typer.Typer(
@@ -13,7 +13,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, simulate.simulate, train.train, evaluate.evaluate, batch.batch, serve.serve, push.push):
+for command in (
+    demo.demo,
+    simulate.simulate,
+    train.train,
+    compare.compare,
+    evaluate.evaluate,
+    batch.batch,
+    serve.serve,
+    push.push,
+):
     app.command()(command)
 app.add_typer(models.models, name="models")
 app.add_typer(ctr.app, name="ctr")

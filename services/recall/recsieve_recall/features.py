@@ -22,7 +22,7 @@ from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side
 
 HISTORY_PLACES = 20
 
-_REQUEST_NUMBERS = ("items", "interest", "days_since_last", "days_since_first", "friends", "usual_popularity")
+_REQUEST_NUMBERS = ("items", "interest", "days_since_last", "days_since_first", "visits", "friends")
 _MOST_QUANTITIES = 8
 
 
@@ -39,7 +39,6 @@ class Quantity:
 class Features:
     traits: Traits  # of items
     quantities: tuple[Quantity, ...]
-    popularity: Doubles  # [items], on a log scale
     schema: Schema
     used: Ints  # the places of the schema's item numbers among all that there are
 
@@ -55,27 +54,23 @@ class Features:
         del quantities[_MOST_QUANTITIES:]
 
         names = [f"{route}.{column}" for route in routes for column in ROUTES[route].columns]
-        names += ["item.popularity_for_user"]
         names += [f"attribute.{quantity.name}{view}" for quantity in quantities for view in ("", " for user")]
         item = Side(only or tuple(names), (Field("item_id", past.items + 1, identity=True), *traits.fields))
         request_fields = _named_apart((*past.traits.fields, *past.context.fields), item.fields)
         schema = Schema(Side(_REQUEST_NUMBERS, request_fields), item, HISTORY_PLACES)
         used = np.array([names.index(name) for name in item.numbers], np.int32)
-        return cls(traits, tuple(quantities), np.log1p(past.popularity), schema, used)
+        return cls(traits, tuple(quantities), schema, used)
 
     def describe(self, query: Query, offers: Mapping[str, Offer], items: Ints, *, history: bool) -> Rows:
         seeds, attributes = query.history.seeds, query.catalogue.attributes
-        popularity, usual_popularity = _beside_usual(self.popularity, _ALL_PRESENT, items, seeds, 0.0, 1.0)
-        blocks = [*(offer.evidence(items) for offer in offers.values()), popularity[:, 1:]]
+        blocks = [offer.evidence(items) for offer in offers.values()]
         for quantity in self.quantities:
             column = attributes.columns[quantity.name]
             assert isinstance(column, Numbers)
-            blocks.append(
-                _beside_usual(column.values, column.present, items, seeds, quantity.middle, quantity.spread)[0]
-            )
+            blocks.append(_beside_usual(column.values, column.present, items, seeds, quantity.middle, quantity.spread))
 
         habits = query.history.habits
-        request = [len(habits), 0, 0, 0, len(query.people.friends[query.user]), usual_popularity]
+        request = [len(habits), 0, 0, 0, query.history.visits, len(query.people.friends[query.user])]
         if len(habits):
             request[1:4] = habits[:, EVENTS].sum(), habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()
 
@@ -108,22 +103,17 @@ def _named_apart(fields: tuple[Field, ...], others: tuple[Field, ...]) -> tuple[
     return tuple(named)
 
 
-_ALL_PRESENT = np.empty(0, bool)
-
-
 @kernel
-def _beside_usual(
-    values: Doubles, present: Flags, items: Ints, seeds: Ints, middle: float, spread: float
-) -> tuple[Floats, float]:
-    """Each item's value, and how far above the mean of the user's own items it is, from -1 to 1. Then that mean."""
+def _beside_usual(values: Doubles, present: Flags, items: Ints, seeds: Ints, middle: float, spread: float) -> Floats:
+    """Each item's value, and how far above the mean of the user's own items it is, from -1 to 1."""
     total, count = 0.0, 0
     for seed in seeds:
-        if seed < len(values) and (not len(present) or present[seed]):
+        if seed < len(values) and present[seed]:
             total, count = total + values[seed], count + 1
     usual = total / count if count else middle
     numbers = np.zeros((len(items), 2), np.float32)
     for place, item in enumerate(items):
-        value = values[item] if item < len(values) and (not len(present) or present[item]) else middle
+        value = values[item] if item < len(values) and present[item] else middle
         numbers[place, 0] = min(max((value - middle) / spread, -1e6), 1e6)
         numbers[place, 1] = (value - usual) / (abs(value - usual) + spread) if count else 0
-    return numbers, usual
+    return numbers

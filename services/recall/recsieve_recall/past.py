@@ -20,6 +20,7 @@ class Past:
     """Tables that several routes start from are computed once, when first asked for."""
 
     liked: Events
+    days: Floats  # of each liked event
     taken: Ragged  # each user's distinct liked items, newest first, and few enough that a bot is one more user
     ordered: bool  # the order of a user's events means something
     clock: Clock
@@ -33,11 +34,6 @@ class Past:
     @property
     def items(self) -> int:
         return len(self.catalogue.ids)
-
-    @cached_property
-    def days(self) -> Floats:
-        """The day of each liked event."""
-        return self.clock.day_of(self.liked.times)
 
     @cached_property
     def takers(self) -> Ragged:

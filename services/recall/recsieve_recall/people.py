@@ -34,11 +34,11 @@ class People:
 
     @classmethod
     def fit(
-        cls, ids: Vocabulary, events: Events, liked: Events, clock: Clock, friends: Ragged, attributes: Attributes
+        cls, ids: Vocabulary, events: Events, liked: Events, days: Floats, friends: Ragged, attributes: Attributes
     ) -> tuple[Self, Ragged]:
         """Also each user's latest distinct liked items, newest first, which routes are fitted on."""
         liked = liked[np.arange(len(liked))[::-1]]
-        weights = np.column_stack([clock.day_of(liked.times), liked.interest])
+        weights = np.column_stack([days[::-1], liked.interest])
         history = Ragged.grouped(liked.users, len(ids), liked.items, weights).head(HISTORY_LENGTH)
         newest = np.sort(np.unique(liked.pairs, return_index=True)[1])
         taken = Ragged.grouped(liked.users[newest], len(ids), liked.items[newest], weights[newest]).head(_MOST_TAKEN)

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recsieve_shared.arrays import Floats, Ints, Longs, grown
+from recsieve_shared.arrays import Flags, Floats, Ints, Longs, grown
+from recsieve_shared.kernel import kernel
 
 
 @dataclass(eq=False)
@@ -62,6 +63,14 @@ class Ragged:
     def lengths(self) -> Longs:
         return self.spans[:, 1] - self.spans[:, 0]
 
+    def lengths_of(self, rows: Ints) -> Longs:
+        spans = self.spans.take(rows, axis=0, mode="clip")
+        return (spans[:, 1] - spans[:, 0]) * (rows < len(self.spans))
+
+    def holds(self, rows: Ints, values: Ints) -> Flags:
+        """Whether each of the rows holds the value beside it."""
+        return _holds(self.spans, self.values, rows, values)
+
     def entries(self) -> tuple[Ints, Longs]:
         """Row after row: each entry's row, and its place in `values`."""
         lengths = self.lengths
@@ -105,3 +114,13 @@ class Ragged:
         self.spans, self._used = packed.spans, len(packed.values)
         size = 2 * (self._used + room)  # untouched zeros take no memory
         self.values, self.weights = grown(packed.values, size), grown(packed.weights, size)
+
+
+@kernel
+def _holds(spans: Longs, values: Ints, rows: Ints, sought: Ints) -> Flags:
+    found = np.zeros(len(rows), np.bool_)
+    for place, row in enumerate(rows):
+        if row < len(spans):
+            for value in values[spans[row, 0] : spans[row, 1]]:
+                found[place] |= value == sought[place]
+    return found

@@ -19,11 +19,11 @@ def observe(funnel: Funnel, live: Sequence[Event]) -> None:
     items = np.array([_item(funnel, event.item_id) for event in live], np.int32)
     events = funnel.rules.read(live, users, items)
     days, liked = funnel.clock.day_of(events.times), events.liked
-    funnel.people.observe(events, days)
     if liked.any():
-        events, days = events[liked], days[liked]
+        likes = events[liked]
         for route in funnel.routes.values():
-            route.observe(events, days)
+            route.observe(likes, days[liked], funnel.people)
+    funnel.people.observe(events, days)
 
 
 def put_items(funnel: Funnel, rows: Iterable[Row]) -> None:

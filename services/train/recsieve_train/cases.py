@@ -27,19 +27,19 @@ class Case:
 
 
 def cases_of(
-    funnel: Funnel, after: Events, impressions: Flags | None = None, *, varied: bool = False
+    funnel: Funnel, after: Events, impressions: Flags | None = None, seed: int | None = None
 ) -> Iterator[Case]:
     """One case for each user who took something after the cut, in a random order.
 
-    With `varied`, some are asked as guests and some without context, because both are served.
+    Training gives a `seed`. Then some are asked as guests and some without context, because both are served.
     """
-    random, liked = np.random.default_rng(0), after[after.liked]
+    random, liked = np.random.default_rng(seed or 0), after[after.liked]
     users, firsts = np.unique(liked.users, return_index=True)
     wanted = Ragged.of_pairs(liked.pairs, len(users) and users[-1] + 1)
     shown = Ragged.of_pairs(after.pairs[:0] if impressions is None else after.pairs[impressions], len(wanted))
     for place in random.permutation(len(users)):
         user, context = int(users[place]), liked.context[firsts[place]]
-        guest, blind = random.random(2) < (_GUESTS * varied, _WITHOUT_CONTEXT * varied)
+        guest, blind = random.random(2) < ((0, 0) if seed is None else (_GUESTS, _WITHOUT_CONTEXT))
         query = funnel.query_of(MISSING if guest else user, np.full_like(context, UNKNOWN) if blind else context)
         gate = funnel.gate(query)
         new = wanted[user][~holds(gate.seen, wanted[user])]

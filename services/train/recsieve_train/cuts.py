@@ -13,6 +13,8 @@ WANTED_LISTS = 24_000
 
 _WINDOW = 0.1  # the share of the events, or of a user's items, that follows a cut
 _MOST_CUTS = 10
+_MOST_TIMED_CUTS = 30  # one moment shows a few trends once, however many users there are
+_EARLIEST_CUT = 0.3
 _EVENTS_FITTED = 6_000_000  # over all cuts, so that large data has fewer
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.3, 5000  # of users, where there are no times
 
@@ -23,26 +25,37 @@ class Cut:
     after: Flags  # [events], what they should predict
 
 
-def cuts_of(dataset: Dataset) -> tuple[Cut, list[Cut]]:
-    """The held-out cut, and the training cuts, latest first. No training cut is labelled with a held-out event."""
-    most = min(max(_EVENTS_FITTED // len(dataset.events), 2), _MOST_CUTS)
+@dataclass(frozen=True)
+class Cuts:
+    held_out: Cut
+    training: list[Cut]  # latest first; none is labelled with a held-out event
+    latest: list[Cut]  # these are, so the ranker learns from them only once it has been chosen and measured
+
+
+def cuts_of(dataset: Dataset) -> Cuts:
+    most = max(_EVENTS_FITTED // len(dataset.events), 2)
     times = dataset.events.times
     spread_out = times[int(len(times) * 0.5)] < times[int(len(times) * 0.75)] < times[int(len(times) * 0.9)]
-    return _by_time(times, most) if spread_out else _by_user(dataset, most)
+    if spread_out:
+        return _by_time(times, min(most, _MOST_TIMED_CUTS, len(times) // 2000 + 4))
+    return _by_user(dataset, min(most, _MOST_CUTS))
 
 
-def _by_time(times: np.ndarray, most: int) -> tuple[Cut, list[Cut]]:
-    """Windows that overlap by half. Events of one instant, such as a basket, stay on one side."""
+def _by_time(times: np.ndarray, most: int) -> Cuts:
+    """Windows that overlap. Events of one instant, such as a basket, stay on one side."""
 
     def cut(start: float) -> Cut:
         first = times[int(len(times) * start)]
         last = times[int(len(times) * (start + _WINDOW))] if start + _WINDOW < 0.999 else np.inf
         return Cut(times < first, (times >= first) & (times < last))
 
-    return cut(1 - _WINDOW), [cut(1 - 2 * _WINDOW - step * _WINDOW / 2) for step in range(most)]
+    last = 1 - 2 * _WINDOW
+    step = min((last - _EARLIEST_CUT) / most, _WINDOW / 2)
+    latest = [cut(1 - _WINDOW - back * step) for back in range(round(_WINDOW / step))]
+    return Cuts(cut(1 - _WINDOW), [cut(last - back * step) for back in range(most)], latest)
 
 
-def _by_user(dataset: Dataset, most: int) -> tuple[Cut, list[Cut]]:
+def _by_user(dataset: Dataset, most: int) -> Cuts:
     """Each cut takes a block of rows from some of the users, and leaves the others whole."""
     random, events = np.random.default_rng(0), dataset.events
     users = np.unique(events.users)
@@ -58,10 +71,11 @@ def _by_user(dataset: Dataset, most: int) -> tuple[Cut, list[Cut]]:
     held_out = cut(held_out_users, 0)
     if not dataset.ordered:
         count = min(math.ceil(1.5 * WANTED_LISTS / len(users)) + 1, most)
-        return held_out, [cut(np.ones(len(events), bool), (block + 1) % 10, ~held_out.after) for block in range(count)]
+        everyone = np.ones(len(events), bool)
+        return Cuts(held_out, [cut(everyone, (block + 1) % 10, ~held_out.after) for block in range(count)], [])
     halves = [(lots * len(users)).round()[events.users] % 2 == half for half in range(2)]
     count = min(max(math.ceil(4 * WANTED_LISTS / len(users)), 2), most)
-    return held_out, [cut(halves[step % 2], step // 2, ~held_out.after) for step in range(count)]
+    return Cuts(held_out, [cut(halves[step % 2], step // 2, ~held_out.after) for step in range(count)], [])
 
 
 def _blocks(dataset: Dataset, random: np.random.Generator) -> np.ndarray:

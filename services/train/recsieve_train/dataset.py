@@ -22,7 +22,7 @@ from recsieve_shared.settings.funnel import EventSettings
 from recsieve_shared.vocabulary import Vocabulary
 from recsieve_train.frames import attributes_of, context_codes, context_of, numbered, unix_times, vectors_of
 from recsieve_train.meaning import event_rules, meaning_of
-from recsieve_train.order import order_matters
+from recsieve_train.order import days_by_order, order_matters
 from recsieve_train.reading import Tables
 
 
@@ -93,11 +93,12 @@ class Dataset:
         events = self.events if before is None else self.events[before]
         clock = Clock.fit(events.times if self.timed else None)
         liked = events[events.liked]
-        people, taken = People.fit(self.user_ids, events, liked, clock, self.friends, self.user_attributes)
+        days = days_by_order(liked) if self.ordered and not self.timed else clock.day_of(liked.times)
+        people, taken = People.fit(self.user_ids, events, liked, days, self.friends, self.user_attributes)
         catalogue = self._catalogue(events, clock, whole=before is None)
         traits = Traits.choose(self.user_attributes, numbers=True)
         return Past(
-            liked, taken, self.ordered, clock, self.rules, catalogue, people, traits, self.context, self.vectors
+            liked, days, taken, self.ordered, clock, self.rules, catalogue, people, traits, self.context, self.vectors
         )
 
     def _catalogue(self, events: Events, clock: Clock, *, whole: bool) -> Catalogue:

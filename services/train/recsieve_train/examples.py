@@ -9,6 +9,7 @@ from recsieve_recall.funnel import Funnel
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.rows import Examples, Rows
 from recsieve_train.cases import Case, holds
+from recsieve_train.quality import K, discounts
 
 _LIST_LENGTH = 44
 _MOST_HITS = 20
@@ -44,7 +45,8 @@ class Lists:
         items[:real] = np.concatenate([certain, others[sampled]])
         weights: Floats = np.zeros(_LIST_LENGTH, np.float32)
         weights[: len(certain)], weights[len(certain) : real] = 1, stands_for
-        labels = (holds(case.wanted, items) & (weights > 0)).astype(np.float32)
+        taken = holds(case.wanted, items) & (weights > 0)
+        labels = taken * np.float32(_gain(int(taken.sum()), len(case.wanted)))
         rows = funnel.describe(case.query, replace(candidates, items=items))
         self._lists.append(Examples(rows, labels[None], weights[None]))
         self.with_hit += bool(hit.any())
@@ -65,3 +67,8 @@ class Lists:
         ends = chances.cumsum()
         places = ends.searchsorted(np.arange(self._random.random(), ends[-1], 1.0)[:room])
         return places, 1 / chances[places]
+
+
+def _gain(hits: int, wanted: int) -> float:
+    """What each hit is worth to NDCG: most where it is all that the user took."""
+    return min(K / max(hits, 1), 1) / discounts(min(wanted, K)).sum()

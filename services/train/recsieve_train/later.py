@@ -13,6 +13,7 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Evaluation
 from recsieve_shared.progress import Progress, silent
 from recsieve_shared.vocabulary import Vocabulary
+from recsieve_train.baselines import baselines
 from recsieve_train.cases import Case, cases_of
 from recsieve_train.frames import context_codes, numbered, unix_times
 from recsieve_train.meaning import meaning_of
@@ -33,7 +34,7 @@ def evaluate_later(trained: Trained, frame: pl.DataFrame, k: int = K, progress: 
         progress("Scoring users", 1)
 
     with threadpool_limits(1):
-        evaluation = evaluate(funnel, trained.rankers, cases(), k)
+        evaluation = evaluate(funnel, trained.rankers, baselines(funnel, funnel.routes), cases(), k)
     if not evaluation.users:
         raise InputError("no user takes an item that is new to them; give events that came after the training data")
     return evaluation

@@ -3,6 +3,7 @@
 import numpy as np
 
 from recsieve_recall.events import Events
+from recsieve_shared.arrays import Floats
 from recsieve_shared.vocabulary import Vocabulary
 
 _SAMPLE = 2000
@@ -34,3 +35,11 @@ def order_matters(events: Events, item_ids: Vocabulary) -> bool:
         return False
     by_chance = shared_steps(shuffled)
     return shared_steps(as_given) > by_chance + 4 * by_chance**0.5
+
+
+def days_by_order(events: Events) -> Floats:
+    """Without times, each user's last event counts as today's, and each one before it as two days older."""
+    order, counts = np.argsort(events.users, kind="stable"), np.bincount(events.users)
+    days = np.empty(len(events), np.float32)
+    days[order] = 2 * (np.arange(1, len(events) + 1) - counts.cumsum()[events.users[order]])
+    return days

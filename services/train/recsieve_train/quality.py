@@ -1,92 +1,94 @@
-"""Score lists by what users went on to take, beside the lists that need no training."""
+"""Score lists by what their users went on to take."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from recsieve_rank.ranker import Ranker
 from recsieve_recall.funnel import Funnel, best_first
-from recsieve_recall.gate import Gate
-from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer
-from recsieve_recall.top import top
-from recsieve_shared.arrays import Ints
+from recsieve_shared.arrays import Flags, Floats, Ints
 from recsieve_shared.evaluation import Evaluation, Quality
+from recsieve_train.baselines import Lister
 from recsieve_train.cases import Case, holds
 
 K = 10
 
-Lister = Callable[[Query, Gate, int], Ints]  # a request's best items
+_SCORE_BANDS = np.geomspace(1e-4, 1, 17)[:-1]
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """One recommender's result for each case."""
+@dataclass
+class Scorecard:
+    """How one recommender did, case by case."""
 
-    ndcg: np.ndarray
-    recall: np.ndarray
+    name: str
+    k: int
+    lists: list[Ints] = field(default_factory=list)
+    ndcg: list[float] = field(default_factory=list)
+    recall: list[float] = field(default_factory=list)
+    reach: list[float] = field(default_factory=list)  # the recall of all its candidates
+    seconds: list[float] = field(default_factory=list)
+    # For each band of scores: how many candidates had one, the sum of their scores, and how many were taken.
+    bands: np.ndarray = field(default_factory=lambda: np.zeros((3, len(_SCORE_BANDS) + 1)))
 
-    @classmethod
-    def of(cls, lists: Iterable[Ints], wanted: Iterable[Ints], k: int) -> "Outcomes":
-        gains, results = 1 / np.log2(np.arange(k) + 2), []
-        for items, taken in zip(lists, wanted, strict=True):
-            hit = holds(taken, items[:k])
-            results.append((gains[: len(hit)] @ hit / gains[: len(taken)].sum(), hit.sum() / len(taken)))
-        return cls(*np.array(results).reshape(-1, 2).T)
+    def add(self, case: Case, items: Ints, seconds: float, scores: Floats | None = None) -> None:
+        """`items` are all the candidates, best first."""
+        hit, wanted = holds(case.wanted, items), len(case.wanted)
+        gains = discounts(self.k)
+        self.lists.append(items[: self.k].copy())
+        self.ndcg.append(gains[: len(hit)] @ hit[: self.k] / gains[:wanted].sum())
+        self.recall.append(np.count_nonzero(hit[: self.k]) / wanted)
+        self.reach.append(np.count_nonzero(hit) / wanted)
+        self.seconds.append(seconds)
+        if scores is not None:
+            self._add_scores(scores, hit)
 
-    def quality(self, name: str) -> Quality:
-        return Quality(name, *mean_and_error(self.ndcg), float(self.recall.mean()))
+    def quality(self) -> Quality:
+        return Quality(self.name, *mean_and_error(self.ndcg), float(np.mean(self.recall)))
+
+    def _add_scores(self, scores: Floats, hit: Flags) -> None:
+        bands = _SCORE_BANDS.searchsorted(scores)
+        for sums, weights in zip(self.bands, (None, scores, hit), strict=True):
+            sums += np.bincount(bands, weights, len(sums))
 
 
-def mean_and_error(values: np.ndarray) -> tuple[float, float]:
-    return float(values.mean()), float(values.std() / max(len(values) - 1, 1) ** 0.5)
-
-
-def evaluate(funnel: Funnel, rankers: Sequence[Ranker], cases: Iterable[Case], k: int = K) -> Evaluation:
-    """Each case is recalled and described once, for all the rankers."""
-    simple = baselines(funnel)
-    lists: dict[str, list[Ints]] = {name: [] for name in [*(ranker.name for ranker in rankers), *simple]}
-    wanted, history = [], any(ranker.needs_history for ranker in rankers)
+def score_cases(
+    funnel: Funnel, rankers: Sequence[Ranker], listers: Mapping[str, Lister], cases: Iterable[Case], k: int, depth: int
+) -> tuple[list[Scorecard], list[Scorecard]]:
+    """Cards for the rankers, which share each case's candidates, and for the listers, which are asked to `depth`."""
+    ranked, listed = [Scorecard(ranker.name, k) for ranker in rankers], [Scorecard(name, k) for name in listers]
+    history = any(ranker.needs_history for ranker in rankers)
     for case in cases:
+        start = time.perf_counter()
         candidates = funnel.recall(case.query, case.gate, k)
         rows = funnel.describe(case.query, candidates, history=history)
-        for ranker in rankers:
-            lists[ranker.name].append(candidates.items[best_first(ranker.score(rows)[0])[:k]])
-        for name, lister in simple.items():
-            lists[name].append(lister(case.query, case.gate, k))
-        wanted.append(case.wanted)
-    if not wanted:
+        recalling = time.perf_counter() - start
+        for card, ranker in zip(ranked, rankers, strict=True):
+            start = time.perf_counter()
+            scores = ranker.score(rows)[0]
+            order = best_first(scores)
+            card.add(case, candidates.items[order], recalling + time.perf_counter() - start, scores[order])
+        for card, lister in zip(listed, listers.values(), strict=True):
+            start = time.perf_counter()
+            items = lister(case.query, case.gate, depth)
+            card.add(case, items, time.perf_counter() - start)
+    return ranked, listed
+
+
+def evaluate(
+    funnel: Funnel, rankers: Sequence[Ranker], baselines: Mapping[str, Lister], cases: Iterable[Case], k: int = K
+) -> Evaluation:
+    ranked, listed = score_cases(funnel, rankers, baselines, cases, k, k)
+    if not ranked[0].lists:
         return Evaluation(k, 0, [], [])
-    found = [Outcomes.of(made, wanted, k).quality(name) for name, made in lists.items()]
-    return Evaluation(k, len(wanted), found[: len(rankers)], found[len(rankers) :])
+    return Evaluation(k, len(ranked[0].lists), [card.quality() for card in ranked], [card.quality() for card in listed])
 
 
-def baselines(funnel: Funnel) -> Mapping[str, Lister]:
-    """Each is topped up with the most popular items."""
+def discounts(places: int) -> np.ndarray:
+    return 1 / np.log2(np.arange(2, places + 2))
 
-    def fixed(counts: np.ndarray) -> Lister:
-        items = top(counts * funnel.catalogue.offered, 2000)
-        offer = Offer.empty(0)._replace(items=items, scores=counts[items])
-        return lambda query, gate, k: offer.items[gate.best(offer.items, offer.scores, k)]
 
-    popularity = fixed(funnel.popular.counts("ever"))
-
-    def by_column(route: str, column: str) -> Lister:
-        place = funnel.routes[route].columns.index(column)
-
-        def lister(query: Query, gate: Gate, k: int) -> Ints:
-            offer = funnel.routes[route].retrieve(query)
-            items = offer.items[gate.best(offer.items, offer.evidence(offer.items)[:, place].copy(), k)]
-            return items if len(items) == k else np.array(list(dict.fromkeys([*items, *popularity(query, gate, k)])))
-
-        return lister
-
-    listers = {"popularity": popularity}
-    if funnel.clock.ticks:
-        listers["trending"] = fixed(funnel.popular.counts("4d"))
-    if "itemcf" in funnel.routes:
-        listers["ItemCF"] = by_column("itemcf", "cosine_all")
-    if "again" in funnel.routes:
-        listers["buy again"] = by_column("again", "events")
-    return listers
+def mean_and_error(values: Sequence[float] | np.ndarray) -> tuple[float, float]:
+    """The mean and its standard error."""
+    return float(np.mean(values)), float(np.std(values) / max(len(values) - 1, 1) ** 0.5)

@@ -8,7 +8,7 @@ from pathlib import Path
 from recsieve_recall.funnel import Funnel
 from recsieve_recall.past import Past
 from recsieve_recall.routes import ROUTES
-from recsieve_recall.routes.route import Route, Unfed
+from recsieve_recall.routes.route import Unfed
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress
@@ -20,29 +20,37 @@ from recsieve_train.examples import Lists
 from recsieve_train.plan import Plan, fit_routes
 from recsieve_train.survey import RouteReport, Survey
 
-_SURVEYED_CUTS = 4
+_SURVEYED_CUTS = 6
 _CASES_PER_LIST = 4  # where hits are rarer than one case in this many, fewer lists have to do
 _HELD_OUT_CASES = 4000
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    past: Past
+    funnel: Funnel
+    cases: list[Case]
+
+
 @dataclass
 class Study:
-    """Its steps are taken in order: `choose_routes`, `write_examples`, and then the held-out cases may be asked."""
+    """Its steps are taken in order: `choose_routes`, then `write_examples`."""
 
     dataset: Dataset
     progress: Progress
     plan: Plan = field(init=False)
     reports: list[RouteReport] = field(init=False)
     funnel: Funnel = field(init=False)  # fitted on all the events
-    held_out: Funnel | None = None  # fitted on those before the held-out cut
+    held_out: HeldOut | None = None
     train: list[Path] = field(default_factory=list)
+    latest: list[Path] = field(default_factory=list)
     valid: list[Path] = field(default_factory=list)
     train_hits: int = 0  # lists with a hit
     valid_hits: int = 0
-    _fitted: dict[int, tuple[Past, dict[str, Route]]] = field(default_factory=dict)
+    _surveyed: dict[int, tuple[Past, Funnel]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._held_out_cut, self._cuts = cuts_of(self.dataset)
+        self._cuts = cuts_of(self.dataset)
 
     def choose_routes(self, settings: RecallSettings) -> None:
         named = check_routes(settings.routes)
@@ -53,53 +61,62 @@ class Study:
             raise InputError(f"recall.routes: the data feeds none of them; {named[0]} {unfed[named[0]]}")
 
         survey = Survey(list(fitted), settings.candidates)
-        for place, cut in enumerate(self._cuts[:_SURVEYED_CUTS]):
-            self.progress("Choosing routes", (place + 1) / (_SURVEYED_CUTS + 1))
-            if not survey.done and (funnel := self._funnel_at(cut, survey.plan, keep_as=place)):
-                survey.ask(funnel, self._cases(funnel, cut, varied=True))
+        cuts = list(enumerate(self._cuts.training))
+        for done, (place, cut) in enumerate(cuts[:: len(cuts) // 10 or 1][:_SURVEYED_CUTS], 1):
+            self.progress("Choosing routes", done / (_SURVEYED_CUTS + 1))
+            if not survey.done and (surveyed := self._fitted_at(cut, survey.plan)):
+                _, funnel = self._surveyed[place] = surveyed
+                survey.ask(funnel, self._cases(funnel, cut, seed=place + 1))
         self.plan, reports = survey.decide(choose=settings.routes is None)
         self.reports = [*reports, *(RouteReport(name, f"off: {need}") for name, need in unfed.items())]
         self.funnel = self.plan.funnel(past, fitted)
         self.progress("Choosing routes", 1)
 
-    def write_examples(self, folder: Path) -> None:
-        for place, cut in enumerate(self._cuts):
-            self.progress("Labelling candidates", place / (len(self._cuts) + 1))
-            past, fitted = self._fitted.pop(place, (None, {}))
-            if funnel := self.plan.funnel(past, fitted) if past else self._funnel_at(cut, self.plan):
-                lists, share = Lists(), (WANTED_LISTS - self.train_hits) // (len(self._cuts) - place)
-                for case in islice(self._cases(funnel, cut, varied=True), share * _CASES_PER_LIST):
-                    lists.add(funnel, case, funnel.recall(case.query, case.gate, 1))
-                    if len(lists) == share:
-                        break
+    def write_examples(self, folder: Path, *, latest: bool = True) -> None:
+        training = self._cuts.training
+        cuts = [*training, *self._cuts.latest] if latest else training
+        for place, cut in enumerate(cuts):
+            self.progress("Labelling candidates", place / (len(cuts) + 1))
+            if place < len(training):
+                lists = self._labelled(cut, place, (WANTED_LISTS - self.train_hits) // (len(training) - place))
                 self.train += _written(lists, folder / f"train-{place}.rsv")
                 self.train_hits += lists.with_hit
+            else:
+                lists = self._labelled(cut, place, WANTED_LISTS // len(training))
+                self.latest += _written(lists, folder / f"latest-{place}.rsv")
 
-        self.held_out, lists = self._funnel_at(self._held_out_cut, self.plan), Lists()
-        for case in self.held_out_cases():
-            assert self.held_out
-            lists.add(self.held_out, case, self.held_out.recall(case.query, case.gate, 1), needs_hit=False)
+        lists, cut = Lists(), self._cuts.held_out
+        if fitted := self._fitted_at(cut, self.plan):
+            past, funnel = fitted
+            self.held_out = HeldOut(past, funnel, list(islice(self._cases(funnel, cut), _HELD_OUT_CASES)))
+            for case in self.held_out.cases:
+                lists.add(funnel, case, funnel.recall(case.query, case.gate, 1), needs_hit=False)
         self.valid, self.valid_hits = _written(lists, folder / "valid-0.rsv"), lists.with_hit
         self.progress("Labelling candidates", 1)
 
-    def held_out_cases(self) -> Iterator[Case]:
-        return islice(self._cases(self.held_out, self._held_out_cut) if self.held_out else (), _HELD_OUT_CASES)
+    def _labelled(self, cut: Cut, place: int, most: int) -> Lists:
+        lists = Lists()
+        if fitted := self._surveyed.pop(place, None) or self._fitted_at(cut, self.plan):
+            past, funnel = fitted
+            funnel = self.plan.funnel(past, funnel.routes)  # the survey had more routes, and equal quotas
+            for case in islice(self._cases(funnel, cut, seed=place + 1), most * _CASES_PER_LIST):
+                lists.add(funnel, case, funnel.recall(case.query, case.gate, 1))
+                if len(lists) == most:
+                    break
+        return lists
 
-    def _funnel_at(self, cut: Cut, plan: Plan, keep_as: int | None = None) -> Funnel | None:
+    def _fitted_at(self, cut: Cut, plan: Plan) -> tuple[Past, Funnel] | None:
         """None if so little came before the cut that a route can't be fitted."""
         if not cut.after.any() or not self.dataset.events[cut.before].liked.any():
             return None
         past = self.dataset.past(cut.before)
         try:
-            funnel = plan.funnel(past)
+            return past, plan.funnel(past)
         except Unfed:
             return None
-        if keep_as is not None:
-            self._fitted[keep_as] = past, funnel.routes
-        return funnel
 
-    def _cases(self, funnel: Funnel, cut: Cut, *, varied: bool = False) -> Iterator[Case]:
-        return cases_of(funnel, self.dataset.events[cut.after], self.dataset.impressions[cut.after], varied=varied)
+    def _cases(self, funnel: Funnel, cut: Cut, seed: int | None = None) -> Iterator[Case]:
+        return cases_of(funnel, self.dataset.events[cut.after], self.dataset.impressions[cut.after], seed)
 
 
 def check_routes(names: Sequence[str] | None) -> list[str]:

@@ -11,7 +11,9 @@ from recsieve_rank.fitting import Fitted, fit_rankers, plain_ranker
 from recsieve_shared.evaluation import Evaluation
 from recsieve_shared.progress import Progress, silent
 from recsieve_shared.settings import Settings
+from recsieve_train.baselines import baselines
 from recsieve_train.dataset import Dataset
+from recsieve_train.plan import fit_routes
 from recsieve_train.quality import K, evaluate
 from recsieve_train.study import Study
 from recsieve_train.survey import RouteReport
@@ -35,39 +37,47 @@ def train(
     device: str = "auto",
     progress: Progress = silent,
 ) -> Training:
-    study, fitted = study_and_fit(dataset, settings, rankers, device=device, progress=progress)
-    kept, notes = [fit.ranker for fit in fitted if fit.kept], list(dataset.notes)
+    study, fitted = study_and_fit(dataset, settings, rankers, refit=True, device=device, progress=progress)
+    kept, notes = [fit for fit in fitted if fit.kept], list(dataset.notes)
+    served, tested = [fit.ranker for fit in kept], [fit.tested for fit in kept]
     if not kept:
         schema = study.funnel.features.schema
         simple = next((name for name in schema.item.numbers if name.startswith("itemcf.")), schema.item.numbers[0])
-        kept = [plain_ranker(schema, simple)]
-        notes.append(
-            f"too few events to learn a ranker from: {study.train_hits} training lists and {study.valid_hits} held-out "
-            f"ones had a hit, of the {_FEWEST_TRAINING_HITS} and {_FEWEST_HELD_OUT_HITS} needed. "
-            "The routes order the lists"
-        )
-    progress("Scoring held-out users", 0)
-    with threadpool_limits(1):
-        evaluation = (
-            evaluate(study.held_out, kept, study.held_out_cases()) if study.held_out else Evaluation(K, 0, [], [])
-        )
-    progress("Scoring held-out users", 1)
-    return Training(Trained(study.funnel, kept, evaluation), study.reports, notes)
+        served = tested = [plain_ranker(schema, simple)]
+        notes.append(f"{too_few(study)}. The routes alone order the lists")
+
+    evaluation = Evaluation(K, 0, [], [])
+    if held_out := study.held_out:
+        progress("Scoring held-out users", 0)
+        routes = held_out.funnel.routes
+        routes = routes if "itemcf" in routes else routes | fit_routes(held_out.past, ["itemcf"])[0]
+        with threadpool_limits(1):
+            evaluation = evaluate(held_out.funnel, tested, baselines(held_out.funnel, routes), held_out.cases)
+        progress("Scoring held-out users", 1)
+    return Training(Trained(study.funnel, served, evaluation), study.reports, notes)
 
 
 def study_and_fit(
-    dataset: Dataset, settings: Settings, rankers: Sequence[str], *, device: str, progress: Progress
+    dataset: Dataset, settings: Settings, rankers: Sequence[str], *, refit: bool, device: str, progress: Progress
 ) -> tuple[Study, list[Fitted]]:
-    """No ranker is fitted if the data gives too few lists to learn from."""
+    """No ranker is fitted if there are too few lists. With `refit`, they go on to learn from the held-out events."""
     study = Study(dataset, progress)
     with TemporaryDirectory(prefix="recsieve-") as folder:
         with threadpool_limits(1):  # requests are asked one at a time, and idle threads would spin
             study.choose_routes(settings.recall)
-            study.write_examples(Path(folder))
-        if study.train_hits < _FEWEST_TRAINING_HITS or study.valid_hits < _FEWEST_HELD_OUT_HITS:
+            study.write_examples(Path(folder), latest=refit)
+        if too_few(study):
             return study, []
-        schema = study.funnel.features.schema
-        fitted = fit_rankers(
-            rankers, schema, study.train, study.valid, settings.ranker, device=device, progress=progress
-        )
+        examples = study.funnel.features.schema, study.train, study.valid
+        fitted = fit_rankers(rankers, *examples, settings.ranker, latest=study.latest, device=device, progress=progress)
     return study, fitted
+
+
+def too_few(study: Study) -> str | None:
+    """Why no ranker can be learned, if none can."""
+    if study.train_hits >= _FEWEST_TRAINING_HITS and study.valid_hits >= _FEWEST_HELD_OUT_HITS:
+        return None
+    return (
+        f"there are too few events to learn a ranker from: {study.train_hits} training lists and {study.valid_hits} "
+        f"held-out ones had a hit, of the {_FEWEST_TRAINING_HITS} and {_FEWEST_HELD_OUT_HITS} needed"
+    )

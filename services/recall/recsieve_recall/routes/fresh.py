@@ -9,6 +9,7 @@ import numpy as np
 from recsieve_recall.catalogue import Catalogue
 from recsieve_recall.events import Events
 from recsieve_recall.past import Past
+from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed
 from recsieve_shared.arrays import Floats, Ints, grown
@@ -40,7 +41,7 @@ class Fresh(Route):
 
         return Offer(self.newest, evidence(self.newest)[:, 0].copy(), evidence)
 
-    def observe(self, events: Events, days: Floats) -> None:
+    def observe(self, events: Events, days: Floats, people: People) -> None:
         self.events = grown(self.events, int(events.items.max()) + 1)
         self._admit(np.unique(events.items[self.events[events.items] == 0]))
         np.add.at(self.events, events.items, np.float32(1))

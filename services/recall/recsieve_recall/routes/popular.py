@@ -7,19 +7,33 @@ import numpy as np
 
 from recsieve_recall.clock import DAY
 from recsieve_recall.events import Events
+from recsieve_recall.history import DAYS_SINCE_LAST
 from recsieve_recall.past import Past
+from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route
 from recsieve_recall.top import top
-from recsieve_shared.arrays import Doubles, Floats, Ints, grown
+from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
 from recsieve_shared.kernel import kernel
 
-_HALF_LIVES = np.array([0.25, 1, 4, 16, 64, np.inf])  # days
-_SPANS = ("6h", "1d", "4d", "16d", "64d", "ever")
-_COUNTS = len(_SPANS)
-_USERS, _NEWCOMERS, _RETURNS, _LAST_DAY = range(_COUNTS, _COUNTS + 4)  # the columns after the counts
+# In the last count a user's vote is shared among their items, so it shows what newcomers take.
+_COUNTS = ("6h", "1d", "4d", "16d", "64d", "ever", "newcomers")
+_HALF_LIVES = np.array([0.25, 1, 4, 16, 64, np.inf, 8])  # days
+_USERS, _RETURNS, _LAST_DAY = range(len(_COUNTS), len(_COUNTS) + 3)  # the columns after the counts
+_DERIVED = (
+    "rise_1d",
+    "rise_4d",
+    "rise_16d",
+    "users",
+    "returns",
+    "idle_days",
+    "age_days",
+    "users_for_user",
+    "age_for_user",
+)
 
 _LEADERS = 1500
+_LEAST_HEAT = np.float32(1e-20)
 _MOST_REMEMBERED_VOTES = 500_000
 
 
@@ -31,89 +45,104 @@ class Popular(Route):
     each item's share of the total right.
     """
 
-    columns = (*_SPANS, "rise_1d", "rise_4d", "rise_16d", "users", "newcomers", "returns", "idle_days", "age_days")
+    columns = (*_COUNTS, *_DERIVED)
 
-    table: Floats  # [items, counts + 4]
+    table: Floats  # [items, counts + 3]
     totals: Doubles  # [counts]
     day: float
-    heat: Floats  # [items], the mean share, as of each item's last event; always positive
+    heat: Floats  # [items], the mean share, as of when each item was last among the leaders or taken
     leaders: Ints  # the hottest items
     _voted: set[int] = field(default_factory=set, init=False)
 
     @classmethod
     def fit(cls, past: Past) -> Self:
-        liked = past.liked
-        order = np.lexsort((liked.interest, liked.times // DAY, liked.pairs))
-        ballots = np.column_stack([liked.times // DAY, liked.interest])[order]
-        returning = np.diff(liked.pairs[order], prepend=-1) == 0
-        voting = ~returning | np.diff(ballots, axis=0, prepend=-1).any(axis=1)
-        items, days, votes = liked.items[order], past.days[order], liked.interest[order] * voting
+        order = np.lexsort((past.liked.interest, past.liked.times // DAY, past.liked.pairs))
+        events, days = past.liked[order], past.days[order]
+        returning = np.diff(events.pairs, prepend=-1) == 0
+        voting = (
+            ~returning | (np.diff(events.times // DAY, prepend=0) != 0) | (np.diff(events.interest, prepend=0) != 0)
+        )
 
-        table = np.zeros((past.items, _COUNTS + 4), np.float32)
-        for span, half_life in enumerate(_HALF_LIVES):
-            table[:, span] = np.bincount(items, votes * np.exp2(days / half_life), past.items)
-        table[:, _USERS] = users = np.bincount(items, ~returning, past.items)
-        table[:, _RETURNS] = np.bincount(items, returning & voting, past.items) / (users + 3)
-        casual = np.bincount(items, votes * np.exp2(days / 8) / past.taken.lengths[liked.users[order]], past.items)
-        table[:, _NEWCOMERS] = casual / max(casual.sum(), 1e-9)
-        table[:, _LAST_DAY] = past.catalogue.born
-        table[liked.items, _LAST_DAY] = past.days
-
-        totals = table[:, :_COUNTS].sum(axis=0, dtype=np.float64) + 1e-9
-        route = cls(table, totals, 0.0, np.empty(past.items, np.float32), np.empty(0, np.int32))
-        route._promote(np.arange(past.items, dtype=np.int32))
+        table = np.zeros((past.items, _LAST_DAY + 1), np.float32)
+        table[:, _LAST_DAY] = days.min()
+        heat, everything = np.empty(past.items, np.float32), np.arange(past.items, dtype=np.int32)
+        route = cls(table, np.full(len(_COUNTS), 1e-9), 0.0, heat, everything)
+        route._count(events[voting], days[voting], returning[voting], past.people)
         return route
 
     def retrieve(self, query: Query) -> Offer:
         def evidence(items: Ints) -> Floats:
-            return _evidence(items, self.table, self.totals, query.catalogue.born, query.now)
+            history = query.history
+            return _evidence(
+                items, self.table, self.totals, query.catalogue.born, query.now, history.seeds, history.habits
+            )
 
         return Offer(self.leaders, self.heat[self.leaders], evidence)
 
     def counts(self, span: str) -> Floats:
-        return self.table[:, _SPANS.index(span)].copy()
+        return self.table[:, _COUNTS.index(span)].copy()
 
     def reserve(self, items: int) -> None:
         """Make room for new items."""
         if items > len(self.heat):
-            self.table, self.heat = grown(self.table, items), np.maximum(grown(self.heat, items), np.float32(1e-20))
+            self.table, self.heat = grown(self.table, items), np.maximum(grown(self.heat, items), _LEAST_HEAT)
 
-    def observe(self, events: Events, days: Floats) -> None:
+    def observe(self, events: Events, days: Floats, people: People) -> None:
         if len(self._voted) > _MOST_REMEMBERED_VOTES:
             self._voted.clear()
         voting = np.zeros(len(events), bool)
         ballots = zip(events.pairs.tolist(), (events.times // DAY).tolist(), events.interest.tolist(), strict=True)
-        for place, ballot in enumerate(ballots):
-            voting[place] = hash(ballot) not in self._voted
-            self._voted.add(hash(ballot))
-        items, days = events.items[voting], days[voting]
-        if not len(items):
-            return
+        for place, ballot in enumerate(map(hash, ballots)):
+            voting[place] = ballot not in self._voted
+            self._voted.add(ballot)
         if days.max() > self.day + 4:  # before the shortest half-life's counts outgrow a float
             decay = np.exp2((self.day - days.max()) / _HALF_LIVES)
-            self.table[:, :_COUNTS] *= decay
+            self.table[:, :_USERS] *= decay
             self.totals, self.day = self.totals * decay + 1e-9, float(days.max())
-        votes = events.interest[voting, None] * np.exp2((days[:, None] - self.day) / _HALF_LIVES)
-        np.add.at(self.table[:, : _USERS + 1], items, np.column_stack([votes, np.ones(len(items))]).astype(np.float32))
-        np.maximum.at(self.table[:, _LAST_DAY], items, days)
-        self.totals += votes.sum(axis=0)
-        self._promote(np.union1d(self.leaders, items))
+        events = events[voting]
+        self._count(events, days[voting], people.activity.holds(events.users, events.items), people)
 
-    def _promote(self, items: Ints) -> None:
-        self.heat[items] = (self.table[items, :_COUNTS] / self.totals).mean(axis=1) + 1e-20
+    def _count(self, events: Events, days: Floats, returning: Flags, people: People) -> None:
+        casual = 1 / (1 + people.activity.lengths_of(events.users))
+        _add(events.items, events.interest, days - np.float32(self.day), casual, returning, self.table, self.totals)
+        np.maximum.at(self.table[:, _LAST_DAY], events.items, days)
+        items = np.union1d(self.leaders, events.items)
+        self.heat[items] = (self.table[items, :_USERS] / self.totals).mean(axis=1) + _LEAST_HEAT
         self.leaders = items[top(self.heat[items], _LEADERS)]
 
 
 @kernel
-def _evidence(items: Ints, table: Floats, totals: Doubles, born: Floats, now: float) -> Floats:
-    evidence = np.empty((len(items), _COUNTS + 8), np.float32)
+def _add(
+    items: Ints, interest: Floats, days: Floats, casual: Doubles, returning: Flags, table: Floats, totals: Doubles
+) -> None:
+    for event, item in enumerate(items):
+        for count, half_life in enumerate(_HALF_LIVES):
+            vote = interest[event] * np.exp2(max(days[event] / half_life, -60))
+            vote *= casual[event] if count == _USERS - 1 else 1
+            table[item, count] += vote
+            totals[count] += vote
+        table[item, _RETURNS if returning[event] else _USERS] += 1
+
+
+@kernel
+def _evidence(
+    items: Ints, table: Floats, totals: Doubles, born: Floats, now: float, seeds: Ints, habits: Floats
+) -> Floats:
+    usual_users = usual_age = 0.0  # the geometric means over the user's items, ages as they were when taken
+    for place, seed in enumerate(seeds):
+        usual_users += np.log1p(table[seed, _USERS]) / len(seeds)
+        usual_age += np.log1p(max(now - habits[place, DAYS_SINCE_LAST] - born[seed], 0)) / len(seeds)
+    per_users, per_age = (np.exp(-usual_users), np.exp(-usual_age)) if len(seeds) else (0.0, 0.0)
+
+    evidence = np.empty((len(items), _USERS + 9), np.float32)
     for place, item in enumerate(items):
-        known, row = table[item], evidence[place]
-        for span in range(_COUNTS):
-            row[span] = known[span] / totals[span]
-        for span in range(1, 4):
-            row[_COUNTS + span - 1] = (row[span] + 1e-4) / (row[span + 1] + 1e-4)
-        row[_COUNTS + 3], row[_COUNTS + 4], row[_COUNTS + 5] = known[_USERS], known[_NEWCOMERS], known[_RETURNS]
-        row[_COUNTS + 6] = max(now - (known[_LAST_DAY] if known[_USERS] else born[item]), 0)
-        row[_COUNTS + 7] = max(now - born[item], 0)
+        known, shares, derived = table[item], evidence[place, :_USERS], evidence[place, _USERS:]
+        for count in range(_USERS):
+            shares[count] = known[count] / totals[count]
+        for count in range(1, 4):
+            derived[count - 1] = (shares[count] + 1e-4) / (shares[count + 1] + 1e-4)
+        users, age = known[_USERS], max(now - born[item], 0)
+        derived[3], derived[4] = users, known[_RETURNS] / (users + 3)
+        derived[5], derived[6] = max(now - known[_LAST_DAY], 0) if users else age, age
+        derived[7], derived[8] = (1 + users) * per_users, (1 + age) * per_age
     return evidence

@@ -9,6 +9,7 @@ import numpy as np
 from recsieve_recall.catalogue import Catalogue
 from recsieve_recall.events import Events
 from recsieve_recall.past import Past
+from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.tally import NOTHING, Tally
 from recsieve_shared.arrays import Floats, Ints
@@ -61,8 +62,8 @@ class Route(ABC):
     @abstractmethod
     def retrieve(self, query: Query) -> Offer: ...
 
-    def observe(self, events: Events, days: Floats) -> None:  # noqa: B027
-        """Learn of liked events since training."""
+    def observe(self, events: Events, days: Floats, people: People) -> None:  # noqa: B027
+        """Learn of liked events since training, which `people` doesn't hold yet."""
 
     def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:  # noqa: B027
         """Learn that the catalogue has just taken these values for an item."""
