@@ -12,7 +12,7 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.registry import Registry, Summary
 from recsieve_shared.settings.serving import ServingSettings
 from recsieve_shared.shelf import Shelf
-from recsieve_shared.web.endpoint import BINARY_BODY, read_body
+from recsieve_shared.web.endpoint import BINARY_BODY, Incoming
 from recsieve_shared.web.metrics import Stopwatch
 from recsieve_shared.web.overload import Overload
 from recsieve_shared.web.refusal import Refusal
@@ -48,7 +48,7 @@ def rank_service(settings: ServingSettings) -> Service:
 
     async def score(version: str, name: str, request: Request) -> Response:
         """Rows from the recall service in, and a float32 for each candidate out."""
-        body = await read_body(request, MOST_BYTES)
+        body = await Incoming(request, MOST_BYTES).whole()
         ranker = (await shelf.fetch(version)).get(name)
         if ranker is None:
             raise Refusal(404, f"model {version} has no ranker {name!r}")

@@ -1,6 +1,7 @@
 """A cursor lists the checksums of the ids shown so far. It needs no store, and outlives clicks and swaps."""
 
 import base64
+import struct
 import zlib
 
 import numpy as np
@@ -52,7 +53,8 @@ def write_cursor(earlier: Longs, item_ids: list[str]) -> str | None:
     shown = [*earlier.tolist(), *map(_checksum, item_ids)]
     if len(shown) >= limits.DEPTH:
         return None
-    return _PREFIX + base64.urlsafe_b64encode(np.array([*shown, _seal(shown)], "<u4").tobytes()).decode().rstrip("=")
+    packed = struct.pack(f"<{len(shown) + 1}I", *shown, _seal(shown))
+    return _PREFIX + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def _checksum(item_id: str) -> int:

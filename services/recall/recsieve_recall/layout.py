@@ -21,6 +21,11 @@ class Placed(NamedTuple):
     routes: list[str]
 
 
+def placed(candidates: Candidates, scores: Floats, places: np.ndarray) -> list[Placed]:
+    routes = map(candidates.routes, places.tolist())
+    return list(map(Placed, candidates.items[places].tolist(), scores[places].tolist(), routes))
+
+
 class Layout:
     """One page, which begins after `shown` items. It may take several rounds of candidates to fill."""
 
@@ -55,22 +60,16 @@ class Layout:
         return replace(candidates, items=np.concatenate([candidates.items, pins]), sources=sources)
 
     def take(self, candidates: Candidates, scores: Floats) -> None:
-        def placed(place: int) -> Placed:
-            return Placed(int(candidates.items[place]), float(scores[place]), candidates.routes(place))
-
         merits = self._boosted(candidates.items, scores)
         order = best_first(merits)
         if self._pins:
             pinned = np.isin(candidates.items[order], list(self._pins))
-            for entry in map(placed, order[pinned][: self.room].tolist()):
+            for entry in placed(candidates, scores, order[pinned][: self.room]):
                 self._counts.update(self._values(entry.item))
                 self._pinned.append((self._pins[entry.item], entry))
             order = order[~pinned]
-        for place in (order if self._limits else order[: self.room]).tolist():
-            if not self._limits or self._count_in(int(candidates.items[place])):
-                self._ranked.append((float(merits[place]), placed(place)))
-            if not self.room:
-                break
+        chosen = order[self._diverse(candidates.items[order])] if self._limits else order[: self.room]
+        self._ranked += zip(merits[chosen].tolist(), placed(candidates, scores, chosen), strict=True)
 
     def full_values(self) -> tuple[Clause, ...]:
         """Keeps out the items that a diversity rule has no more room for."""
@@ -92,13 +91,17 @@ class Layout:
             scores = np.where(self._filters.matches(clauses, items), scores * np.float32(factor), scores)
         return scores
 
-    def _count_in(self, item: int) -> bool:
-        """Whether the page has room for the item under every rule."""
-        values = self._values(item)
-        fits = self.room > 0 and all(self._counts[name, value] < self._limits[name] for name, value in values)
-        if fits:
-            self._counts.update(values)
-        return fits
+    def _diverse(self, items: Ints) -> list[int]:
+        """The places of the first items that every rule has room for, which are counted in."""
+        chosen: list[int] = []
+        for place, item in enumerate(items.tolist()):
+            if len(chosen) == self.room:
+                break
+            values = self._values(item)
+            if all(self._counts[name, value] < self._limits[name] for name, value in values):
+                self._counts.update(values)
+                chosen.append(place)
+        return chosen
 
     def _values(self, item: int) -> list[tuple[str, object]]:
         """Each of an item's tags counts, and a missing value doesn't."""

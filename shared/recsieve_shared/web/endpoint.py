@@ -5,13 +5,13 @@ It returns a Response, a pydantic model, or anything that orjson can write.
 """
 
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, get_type_hints
 
 import orjson
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -42,17 +42,18 @@ class Endpoint(APIRoute):
             answer = Refusal(422, str(error)).response()
         except StoreDown as error:
             answer = Refusal(503, f"the store is unavailable, so try again ({error})").response()
-        except ClientDisconnect:
-            answer = Refusal(400, "body: was cut short").response()
-        if not isinstance(answer, Response):
-            answer = Response(orjson.dumps(answer, default=BaseModel.model_dump), media_type="application/json")
-        await answer(scope, receive, send)
+        if isinstance(answer, Response):
+            return await answer(scope, receive, send)
+        body = orjson.dumps(answer, default=BaseModel.model_dump)
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        return await send({"type": "http.response.body", "body": body})
 
     async def _call(self, request: Request) -> Any:
         arguments = dict(request.path_params)
         try:
             if self._body:
-                arguments["body"] = self._body.model_validate_json(await read_body(request) or b"{}")
+                arguments["body"] = self._body.model_validate_json(await Incoming(request).whole() or b"{}")
             if self._query:
                 arguments["query"] = self._query.model_validate(_parameters(request))
         except ValidationError as error:
@@ -69,22 +70,33 @@ class AdminEndpoint(Endpoint):
         return await super()._call(request)
 
 
-async def stream_body(request: Request, limit: int) -> AsyncIterator[bytes]:
-    """A body that states a length past the limit is refused unread."""
-    size = int(request.headers.get("content-length", 0))
-    if size <= limit:
-        size = 0
-        async for chunk in request.stream():
-            size += len(chunk)
-            if size > limit:
-                break
-            yield chunk
-    if size > limit:
-        raise Refusal(413, f"body: is larger than the limit of {limit:,} bytes")
+class Incoming:
+    """A request's body, within a limit. One that states a length past it is refused unread."""
 
+    def __init__(self, request: Request, limit: int = limits.BODY_BYTES) -> None:
+        self._receive, self._limit = request.receive, limit
+        self._size = 0
+        self.more = True
+        self._check(int(dict(request.scope["headers"]).get(b"content-length", 0)))
 
-async def read_body(request: Request, limit: int = limits.BODY_BYTES) -> bytes:
-    return b"".join([chunk async for chunk in stream_body(request, limit)])
+    async def chunk(self) -> bytes:
+        message = await self._receive()
+        if message["type"] != "http.request":
+            raise Refusal(400, "body: was cut short")
+        chunk, self.more = message.get("body", b""), message.get("more_body", False)
+        self._size += len(chunk)
+        self._check(self._size)
+        return chunk
+
+    async def whole(self) -> bytes:
+        chunks = []
+        while self.more:
+            chunks.append(await self.chunk())
+        return b"".join(chunks)
+
+    def _check(self, size: int) -> None:
+        if size > self._limit:
+            raise Refusal(413, f"body: is larger than the limit of {self._limit:,} bytes")
 
 
 def _parameters(request: Request) -> dict[str, str | list[str]]:

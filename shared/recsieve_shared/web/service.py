@@ -5,14 +5,14 @@ import gc
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import RedirectResponse, Response
-from starlette.types import Lifespan
+from starlette.types import Lifespan, Receive, Scope, Send
 
 from recsieve_shared.web.endpoint import AdminEndpoint, Endpoint, Handler
 from recsieve_shared.web.guard import OPEN_PATHS
@@ -44,9 +44,17 @@ class Service(FastAPI):
             redirect_slashes=False,
             telemetry={"tracing": False, "metrics": False, "logs": False},
         )
+        self._by_path: dict[tuple[str, str], Endpoint] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """An endpoint with a fixed path is found in one step, past FastAPI's router and its layers."""
+        endpoint = self._by_path.get((scope.get("method", ""), scope.get("path", "")))
+        if endpoint is None:
+            return await super().__call__(scope, receive, send)
+        scope["route"] = endpoint
+        return await endpoint.app(scope, receive, send)
 
     def offer(self, method: str, path: str, handler: Handler, *, admin: bool = False, **options: Any) -> None:
-        """Endpoints are matched in the order offered, so the busiest goes first."""
         keyed = path not in OPEN_PATHS
         extra: dict[str, Any] = {"security": [{"key": []}]} if keyed else {}
         self.router.add_api_route(
@@ -59,6 +67,8 @@ class Service(FastAPI):
             openapi_extra=extra | options.pop("openapi_extra", {}),
             **options,
         )
+        if "{" not in path:
+            self._by_path[method, path] = cast(Endpoint, self.routes[-1])
 
     def offer_health(self, serving_version: Callable[[], str]) -> None:
         """`serving_version` raises a Refusal while there is no model."""

@@ -11,7 +11,7 @@ from recsieve_recall.candidates import Candidates
 from recsieve_recall.cursor import write_cursor
 from recsieve_recall.funnel import best_first
 from recsieve_recall.gate import Gate
-from recsieve_recall.layout import Layout, Placed
+from recsieve_recall.layout import Layout, placed
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.selection import Selection
 from recsieve_recall.live.worker import Worker
@@ -95,9 +95,7 @@ class Lists:
         candidates = funnel.given(user, items[funnel.gate(user, exclude_seen=False).admitted(items)])
         passage.watch.lap("recall")
         scores = await passage.score(user, candidates)
-        order = best_first(scores)
-        pairs = zip(candidates.items[order].tolist(), scores[order].tolist(), strict=True)
-        ranked = passage.items(Placed(item, score, []) for item, score in pairs)
+        ranked = passage.items(placed(candidates, scores, best_first(scores)))
         for place in np.flatnonzero(items == MISSING).tolist():
             ranked.append({"item_id": item_ids[place], "score": 0.0, "routes": []})
             if body.fields:

@@ -16,7 +16,7 @@ from recsieve_recall.live.worker import Worker
 from recsieve_shared.registry import Index, Summary
 from recsieve_shared.schemas.models import Activation, Listing, Outcome, Upload
 from recsieve_shared.state import locked
-from recsieve_shared.web.endpoint import stream_body
+from recsieve_shared.web.endpoint import Incoming
 from recsieve_shared.web.refusal import Refusal
 
 
@@ -60,9 +60,10 @@ class Models:
         return Outcome(version=index.previous, active=True)
 
     async def _receive(self, request: Request, draft: Path) -> None:
+        body = Incoming(request, self.worker.settings.max_upload_bytes)
         with draft.open("wb") as file:
-            async for chunk in stream_body(request, self.worker.settings.max_upload_bytes):
-                await asyncio.to_thread(file.write, chunk)
+            while body.more:
+                await asyncio.to_thread(file.write, await body.chunk())
             file.flush()
             await asyncio.to_thread(os.fsync, file.fileno())
 

@@ -40,9 +40,9 @@ class Passage:
     async def score(self, query: Query, candidates: Candidates) -> Floats:
         """Without a ranker every score is 0, which leaves the candidates in recall's order."""
         self.degraded.update(candidates.failed)
-        ranking, scores = self._worker.ranking, np.zeros(len(candidates.items), np.float32)
-        if not len(scores):
-            return scores
+        ranking = self._worker.ranking
+        if not len(candidates.items):
+            return np.zeros(0, np.float32)
         try:
             rows = self.funnel.describe(query, candidates, history=self._ranker.needs_history)
             self.watch.lap("features")
@@ -51,6 +51,7 @@ class Passage:
         except Exception as error:
             ranking.outage.begin(error)
             self.degraded.add("ranker")
+            scores = np.zeros(len(candidates.items), np.float32)
         self.watch.lap("rank")
         return scores
 
