@@ -50,8 +50,9 @@ class Ranker:
         if not self.parts or not all(part.weight > 0 for part in self.parts):
             raise ValueError("a ranker needs parts, each with a positive weight")
         # Scoring a row shows that the parts fit the schema, and leaves them warm.
-        if not np.isfinite(self.score(blank(self.schema))).all():
-            raise ValueError("its scores aren't finite")
+        scores = self.score(blank(self.schema))
+        if scores.shape != (1, 1) or not np.isfinite(scores).all():
+            raise ValueError("it doesn't give a candidate one finite score")
 
     @cached_property
     def needs_history(self) -> bool:

@@ -17,6 +17,7 @@ class Recipe:
     all_pairs: bool = False  # whether every pair of fields is a cross
     starts_from: str | None = None  # the ranker whose trained embeddings this one begins with
     ftrl: bool = False  # FTRL with L1 for the wide part, and AdaGrad in place of Adam for the layers
+    pairwise: bool = False  # whether its work per row grows with the square of the fields, or faster
     cost: float = 1  # a training step's time, relative to deepfm's; dearer networks take fewer steps
 
 
@@ -24,21 +25,21 @@ RANKERS: Mapping[str, Recipe] = {
     "lr": Recipe("One weight per feature and per named cross"),
     "poly2": Recipe("lr, and a hashed weight for every pair of features", all_pairs=True),
     "fm": Recipe("Inner products of every pair of fields"),
-    "ffm": Recipe("fm with a separate vector for each other field", cost=2),
+    "ffm": Recipe("fm with a separate vector for each other field", pairwise=True, cost=2),
     "hofm": Recipe("fm with third-order terms"),
-    "afm": Recipe("Pairs of fields, pooled by attention", cost=3),
+    "afm": Recipe("Pairs of fields, pooled by attention", pairwise=True, cost=3),
     "nfm": Recipe("An MLP over the summed pairs"),
     "gbdt": Recipe("Gradient-boosted trees", network=False, trees=300),
     "gbdt_lr": Recipe("lr over the fields and the leaves of frozen trees", trees=60),
-    "gbdt_ffm": Recipe("ffm over the fields and the leaves of frozen trees", trees=10, cost=8),
+    "gbdt_ffm": Recipe("ffm over the fields and the leaves of frozen trees", trees=10, pairwise=True, cost=8),
     "wide_deep": Recipe("Sparse crosses beside an MLP", ftrl=True),
     "deepfm": Recipe("fm and an MLP on the same embeddings"),
-    "cin": Recipe("Explicit interactions of bounded degree", cost=2),
-    "xdeepfm": Recipe("cin and an MLP", cost=2),
-    "atte_cin": Recipe("cin whose last maps are weighted by attention", cost=8),
-    "atte_xdeepfm": Recipe("fm, atte_cin and an MLP", cost=8),
+    "cin": Recipe("Explicit interactions of bounded degree", pairwise=True, cost=2),
+    "xdeepfm": Recipe("cin and an MLP", pairwise=True, cost=2),
+    "atte_cin": Recipe("cin whose last maps are weighted by attention", pairwise=True, cost=8),
+    "atte_xdeepfm": Recipe("fm, atte_cin and an MLP", pairwise=True, cost=8),
     "fnn": Recipe("An MLP whose embeddings start from a trained fm", starts_from="fm"),
-    "pnn": Recipe("An MLP over the embeddings and their products", cost=2),
+    "pnn": Recipe("An MLP over the embeddings and their products", pairwise=True, cost=2),
     "dcn": Recipe("Cross layers beside an MLP"),
     "deep_crossing": Recipe("Residual blocks over the embeddings", cost=2),
     "din": Recipe("The history, pooled by attention to the candidate", history=True, cost=4),

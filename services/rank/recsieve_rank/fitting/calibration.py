@@ -26,7 +26,7 @@ class Mixture:
 
 def mix(members: Sequence[np.ndarray], loss: Loss) -> Mixture:
     """The weighted sum of [L, C] logits that has the least loss."""
-    stacked = np.stack(members).astype(np.float64)
+    stacked: np.ndarray = np.stack(members).astype(np.float64)
     even = np.full(len(members), 1 / len(members))
 
     def objective(weights: Doubles) -> tuple[float, Doubles]:
@@ -40,14 +40,14 @@ def mix(members: Sequence[np.ndarray], loss: Loss) -> Mixture:
     return Mixture(weights, logits, loss.losses(logits), mean_loss(loss, logits))
 
 
-def calibrate(logits: Doubles, valid: Examples) -> tuple[float, Level]:
-    """The slope on the logits and each list's level, by weighted logistic regression."""
+def calibrate(logits: Doubles, valid: Examples, slope: float | None = None) -> tuple[float, Level]:
+    """The slope on the logits, unless it is given, and each list's level, by weighted logistic regression."""
     scaler = Scaler.fit(valid.rows.request_numbers)
     request = scaler(valid.rows.request_numbers).astype(np.float64)
     loss = LogLoss(valid.labels, valid.weights)
     centre = np.average(logits, weights=valid.weights)
-    rate = ((valid.labels * valid.weights).sum() + 0.5) / (valid.weights.sum() + 1)
-    start = np.array([1, np.log(rate / (1 - rate)), *np.zeros(request.shape[1])])
+    rate = (valid.weights[valid.labels > 0].sum() + 0.5) / (valid.weights.sum() + 1)
+    start = np.array([slope or 1, np.log(rate / (1 - rate)), *np.zeros(request.shape[1])])
     pull = np.array([_PULL, 0.01, *np.full(request.shape[1], _PULL)])
     centred = logits - centre
 
@@ -57,6 +57,6 @@ def calibrate(logits: Doubles, valid: Examples) -> tuple[float, Level]:
         gradient = np.array([np.vdot(errors, centred), errors.sum(), *errors.sum(axis=1) @ request])
         return loss.losses(fitted).sum() + pull * away @ away / 2, gradient + pull * away
 
-    bounds = [(_LEAST_WEIGHT, None), *[(None, None)] * (len(start) - 1)]
-    slope, intercept, *slopes = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
-    return float(slope), Level(float(intercept - slope * centre), scaler, np.array(slopes, np.float32))
+    bounds = [(slope or _LEAST_WEIGHT, slope), *[(None, None)] * (len(start) - 1)]
+    terms = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    return float(terms[0]), Level(float(terms[1] - terms[0] * centre), scaler, terms[2:].astype(np.float32))

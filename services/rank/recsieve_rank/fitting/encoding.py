@@ -106,6 +106,7 @@ def _crosses(job: Job, request: Vocabulary, item: Vocabulary) -> Ints:
         for cross in product(*([place for place, name in enumerate(names) if name == one] for one in wanted))
     )
     chosen = sorted({*named, *(combinations(range(len(fields)), 2) if job.recipe.all_pairs else ())})
+    chosen = [cross for cross in chosen if cross[-1] >= len(request.fields)]  # The rest can't change a list's order.
     if sum(np.prod([fields[field].slots for field in cross], dtype=float) for cross in chosen) > _MOST_CROSSES:
         raise InputError(f"{job.name} would cross over {_MOST_CROSSES:,} values per row; use fewer fields or crosses")
     slots = (one for cross in chosen for one in product(*(range(starts[field], starts[field + 1]) for field in cross)))

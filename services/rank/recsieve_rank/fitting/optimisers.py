@@ -93,7 +93,7 @@ class LayerOptimiser:
             parameter.grad = None
         if self._adagrad:
             self._square.addcmul_(gradient, gradient)
-            self.weights.addcdiv_(gradient, self._square.sqrt().add_(1), value=-10 * self._rate)
+            self.weights.addcdiv_(gradient, self._square.sqrt().add_(0.1), value=-25 * self._rate)
         else:
             self._mean.lerp_(gradient, 0.1)
             self._square.mul_(0.999).addcmul_(gradient, gradient, value=0.001)

@@ -17,6 +17,7 @@ class Plan:
     check_every: int  # steps between looks at the held-out loss
     rate: float  # of the layers
     decay: float
+    spread: float  # of the vectors at the start; near zero, products of three fields would have no gradient
     table_rate: float
     vector_l2: float
     wide_l2: float
@@ -47,6 +48,7 @@ def _for_table(job: Job, survey: Survey) -> Plan:
         check_every=min(max(per_epoch // 2, 20), 1000),
         rate=settings.learning_rate or 2e-3,
         decay=0.01,
+        spread=0.3 / math.sqrt(vector_l2),
         table_rate=0.7 / math.sqrt(vector_l2),
         vector_l2=vector_l2 if settings.l2 is None else settings.l2 * rows,
         wide_l2=0.5 * (fields + len(settings.crosses) + job.recipe.all_pairs * math.comb(fields, 2)),
@@ -69,11 +71,12 @@ def _for_lists(job: Job, survey: Survey) -> Plan:
         batch=batch,
         steps=steps,
         check_every=max(steps // 12, 1),
-        rate=settings.learning_rate or 3e-3,
+        rate=settings.learning_rate or 2e-3,
         decay=0.05,
-        table_rate=0.02,
+        spread=0.1,
+        table_rate=0.05,
         vector_l2=30 if settings.l2 is None else settings.l2 * lists,
         wide_l2=50,
         min_count=20,
-        forget=0.2,
+        forget=0.1,
     )

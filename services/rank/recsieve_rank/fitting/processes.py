@@ -8,13 +8,12 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.job import Job, Outcome
 from recsieve_rank.scoring.forest import Forest
-from recsieve_rank.scoring.network import Network
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress
@@ -22,13 +21,7 @@ from recsieve_shared.progress import Progress
 _MOST_THREADS = 8  # more only slow these small steps down
 
 
-@dataclass(frozen=True)
-class Outcome:
-    model: Forest | Network
-    seconds: float
-
-
-def run_jobs(jobs: Sequence[Job], progress: Progress) -> list[Outcome]:
+def run_jobs(jobs: Sequence[Job], progress: Progress) -> dict[str, Outcome]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     at_once = min(cores, len(jobs))
     threads = min(cores // at_once, _MOST_THREADS)
@@ -43,7 +36,7 @@ def run_jobs(jobs: Sequence[Job], progress: Progress) -> list[Outcome]:
                     future.result()
                 for run in runs:
                     run.report(progress)
-            return [future.result() for future in futures]
+            return {job.name: future.result() for job, future in zip(jobs, futures, strict=True)}
         finally:
             for run in runs:
                 run.stop()
@@ -59,16 +52,16 @@ class _Run:
 
     def finish(self) -> Outcome:
         started = time.perf_counter()
-        model = self._fit(self._job)
-        if isinstance(model, Forest) and self._job.recipe.network:
-            model = self._fit(replace(self._job, forest=model))
+        outcome = self._fit(self._job)
+        if isinstance(outcome.model, Forest) and self._job.recipe.network:
+            outcome = self._fit(replace(self._job, forest=outcome.model))
         self._done = 1
-        return Outcome(model, time.perf_counter() - started)
+        return replace(outcome, seconds=time.perf_counter() - started)
 
     def report(self, progress: Progress) -> None:
         if (done := self._done) > self._reported:
             self._reported = done
-            progress(f"Fitting {self._job.name}", done)
+            progress(f"{'Fitting' if self._job.effort is None else 'Refitting'} {self._job.name}", done)
 
     def stop(self) -> None:
         with self._lock:
@@ -76,7 +69,7 @@ class _Run:
             if self._process:
                 self._process.kill()
 
-    def _fit(self, job: Job) -> Forest | Network:
+    def _fit(self, job: Job) -> Outcome:
         write_artifact(self._path, {"job": job})
         last_words: deque[str] = deque(maxlen=20)
         with self._start(job) as process:
@@ -93,7 +86,7 @@ class _Run:
         outcome = Artifact(self._path)
         if "error" in outcome:
             raise InputError(outcome.section("error", str))
-        return outcome.section("model", Forest) if job.wants_trees else outcome.section("model", Network)
+        return outcome.section("outcome", Outcome)
 
     def _start(self, job: Job) -> "subprocess.Popen[str]":
         threads = {f"{library}_NUM_THREADS": str(job.threads) for library in ("OMP", "MKL")}

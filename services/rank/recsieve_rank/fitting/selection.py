@@ -1,37 +1,29 @@
 """Fit the rankers that were named, and for `auto` keep what does best on held-out data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from recsieve_rank.fitting.calibration import Mixture, calibrate, mix
-from recsieve_rank.fitting.job import Job
-from recsieve_rank.fitting.objective import loss_for
-from recsieve_rank.fitting.processes import Outcome, run_jobs
+from recsieve_rank.fitting.job import Job, Outcome
+from recsieve_rank.fitting.judge import Fitted, Judge
+from recsieve_rank.fitting.processes import run_jobs
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, read, sample
-from recsieve_rank.ranker import Level, Part, Ranker, logits_of
+from recsieve_rank.ranker import Level, Part, Ranker
 from recsieve_rank.registry import AUTO, RANKERS, check_names
+from recsieve_rank.scoring.network import Network
 from recsieve_rank.scoring.prior import Prior
 from recsieve_rank.scoring.scaler import Scaler
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress, silent
-from recsieve_shared.rows import Examples, Schema
+from recsieve_shared.rows import Schema
 from recsieve_shared.settings.ranker import RankerSettings
 
 AUTO_FOR_LISTS = ("gbdt", "deepfm")
 AUTO_FOR_TABLES = ("deepfm", "gbdt", "lr")
-
-
-@dataclass(frozen=True)
-class Fitted:
-    ranker: Ranker
-    seconds: float
-    loss: float  # held out: log loss for a table, softmax loss for lists
-    kept: bool = True  # false for one that `auto` tried and rejected
+MOST_PAIRED_FIELDS = 128
 
 
 def fit_rankers(
@@ -41,10 +33,15 @@ def fit_rankers(
     valid: Sequence[Path],
     settings: RankerSettings,
     *,
+    latest: Sequence[Path] = (),
     device: str = "auto",
     progress: Progress = silent,
 ) -> list[Fitted]:
-    """Each path is an artifact with a section `examples`. Kept rankers come first, in the order named."""
+    """Each path is an artifact with a section `examples`. Kept rankers come first, in the order named.
+
+    `latest` are more examples to train on, which may overlap `valid`. Every choice is made without them, and then the
+    kept rankers are fitted again with them.
+    """
     _check_request(names, schema, settings)
     if not _has_both_classes(train):
         raise InputError("a ranker needs examples of both kinds, taken and not taken; give it more data")
@@ -52,14 +49,19 @@ def fit_rankers(
     table = read(train[0]).labels.shape[1] == 1
     tried = (AUTO_FOR_TABLES if table else AUTO_FOR_LISTS) if AUTO in names else ()
     every = list(dict.fromkeys(name for name in (*tried, *names) if name != AUTO))
-    jobs = [Job(name, schema, tuple(map(str, train)), tuple(map(str, valid)), settings, device) for name in every]
-    outcomes = dict(zip(every, run_jobs(jobs, progress), strict=True))
+    jobs = {name: Job(name, schema, _texts(train), _texts(valid), settings, device) for name in every}
+    outcomes = run_jobs(list(jobs.values()), progress)
 
     with threadpool_limits(1):
-        judge = _Judge(schema, sample(valid, HELD_OUT_LISTS), outcomes)
-        kept = dict.fromkeys(judge.best(tried) if name == AUTO else (name,) for name in names)
-        rejected = [(name,) for name in tried if (name,) not in kept]
-        return [*map(judge.fitted, kept), *(replace(judge.fitted(one), kept=False) for one in rejected)]
+        judge = Judge(schema, sample(valid, HELD_OUT_LISTS), outcomes)
+        chosen = [judge.best(tried) if name == AUTO else (name,) for name in names]
+        kept = {members: judge.fitted(members) for members in chosen}
+        rejected = [replace(judge.fitted([name]), kept=False) for name in tried if (name,) not in kept]
+        if latest:
+            needed = [name for name in every if any(name in members for members in kept)]
+            again = run_jobs([_repeated(jobs[name], outcomes[name], latest) for name in needed], progress)
+            kept = {members: judge.refitted(kept[members], [again[name] for name in members]) for members in kept}
+        return [*kept.values(), *rejected]
 
 
 def plain_ranker(schema: Schema, number: str) -> Ranker:
@@ -69,38 +71,13 @@ def plain_ranker(schema: Schema, number: str) -> Ranker:
     return Ranker("prior", schema, (Part(Prior(schema.item.numbers.index(number)), 0.25),), level)
 
 
-class _Judge:
-    """Compares fitted models, alone and blended, on the held-out examples."""
-
-    def __init__(self, schema: Schema, valid: Examples, outcomes: dict[str, Outcome]) -> None:
-        self._schema, self._valid, self._outcomes = schema, valid, outcomes
-        self._loss = loss_for(valid.labels, valid.weights)
-        self._logits = {name: logits_of(outcome.model, valid.rows) for name, outcome in outcomes.items()}
-
-    def best(self, tried: Sequence[str]) -> tuple[str, ...]:
-        """A blend costs the time of all its members, so each one more must lower the loss by more than chance would."""
-        best: tuple[str, ...] = ()
-        for size in range(1, len(tried) + 1):
-            challenger = min(combinations(tried, size), key=lambda names: self._mixed(names).loss)
-            if not best or _clearly_better(self._mixed(challenger), self._mixed(best)):
-                best = challenger
-        return best
-
-    def fitted(self, names: Sequence[str]) -> Fitted:
-        mixture = self._mixed(names)
-        slope, level = calibrate(mixture.logits, self._valid)
-        outcomes = [self._outcomes[name] for name in names]
-        parts = (Part(one.model, float(slope * weight)) for one, weight in zip(outcomes, mixture.weights, strict=True))
-        ranker = Ranker("+".join(names), self._schema, tuple(parts), level)
-        return Fitted(ranker, sum(outcome.seconds for outcome in outcomes), mixture.loss)
-
-    def _mixed(self, names: Sequence[str]) -> Mixture:
-        return mix([self._logits[name] for name in names], self._loss)
+def _repeated(job: Job, outcome: Outcome, latest: Sequence[Path]) -> Job:
+    forest = outcome.model.encoder.forest if isinstance(outcome.model, Network) else None
+    return replace(job, train=job.train + _texts(latest), forest=forest, effort=outcome.effort)
 
 
-def _clearly_better(challenger: Mixture, holder: Mixture) -> bool:
-    gains = holder.losses - challenger.losses
-    return gains.sum() > gains.std() * np.sqrt(len(gains))
+def _texts(paths: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(map(str, paths))
 
 
 def _has_both_classes(paths: Sequence[Path]) -> bool:
@@ -114,8 +91,11 @@ def _has_both_classes(paths: Sequence[Path]) -> bool:
 
 def _check_request(names: Sequence[str], schema: Schema, settings: RankerSettings) -> None:
     check_names(names)
-    for name in names:
-        if name != AUTO and RANKERS[name].history and not (schema.history and schema.item.fields):
+    fields = len(schema.request.fields) + len(schema.item.fields)
+    for name in (name for name in names if name != AUTO):
+        if RANKERS[name].pairwise and fields > MOST_PAIRED_FIELDS:
+            raise InputError(f"{name} takes at most {MOST_PAIRED_FIELDS} fields, not {fields}; choose deepfm or gbdt")
+        if RANKERS[name].history and not (schema.history and schema.item.fields):
             raise InputError(f"{name} attends over a user's history, and these rows have none; choose another ranker")
     known = [field.name for field in (*schema.request.fields, *schema.item.fields) if not field.identity]
     for cross in settings.crosses:

@@ -31,7 +31,7 @@ def together(parts: Sequence[Examples]) -> Examples:
 
 def informative(examples: Examples) -> Examples:
     """Without the lists that have no hit, from which a softmax learns nothing."""
-    useful = (examples.labels * examples.weights).any(axis=1)
+    useful = (examples.labels * examples.weights).sum(axis=1) > 0
     return examples if examples.labels.shape[1] == 1 or useful.all() else subset(examples, useful)
 
 

@@ -11,11 +11,11 @@ import torch
 
 from recsieve_rank.fitting.encoding import Survey, batches, encoded, fit_encoder
 from recsieve_rank.fitting.export import export
-from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.job import Job, Outcome
 from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.optimisers import LayerOptimiser, TableOptimiser
 from recsieve_rank.fitting.plan import Plan, plan_for
-from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample
+from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample, subset
 from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
@@ -27,28 +27,32 @@ from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import EMPTY, Examples, Rows
 
+_LARGEST_TABLE = 1 << 29  # numbers; training holds five times as many
 _PATIENCE = 3  # looks at the held-out loss without a gain, before training stops
 
 
-def fit_network(job: Job, report: Callable[[float], None]) -> Network:
+def fit_network(job: Job, report: Callable[[float], None]) -> Outcome:
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     device = _device(job.device)
     survey = Survey.of(job)
     plan = plan_for(job, survey)
     encoder = fit_encoder(job, survey, plan.min_count)
-    valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
+    valid = None
+    if job.effort is None:
+        valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
+    else:
+        plan = replace(plan, steps=math.ceil(job.effort * survey.lists / plan.batch))
 
     start = None
     if job.recipe.starts_from:
         start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device)
         start.train(valid, report)
     trainer = Trainer(job, survey, plan, encoder, device, start)
-    trainer.train(valid, report)
+    steps = trainer.train(valid, report)
 
     example = encoder(blank(job.schema))
     inputs = trainer.tables.gather(encoder, example, encoder.wide_rows(example))
-    return Network(encoder, trainer.tables, export(trainer.model, inputs))
+    return Outcome(Network(encoder, trainer.tables, export(trainer.model, inputs)), steps * plan.batch / survey.lists)
 
 
 class Trainer:
@@ -64,11 +68,16 @@ class Trainer:
         start: "Trainer | None" = None,
     ) -> None:
         self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
+        # A batch is taken in parts, where the products of its fields would outgrow the CPU's cache.
+        self._lists_at_once = 256 if job.recipe.pairwise and device.type == "cpu" else 4096
         self._random = np.random.default_rng(0)
         sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
         self.model: Model = build(job.name, sizes).to(device)
+        self.model.bfloat16_layers = max(plan.hidden) >= 256 and _has_bfloat16(device)
         if survey.table:
             self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
+        if encoder.item.size * self.model.width > _LARGEST_TABLE:
+            raise InputError(f"{job.name}'s embeddings would exceed 2 GB; lower `embedding_dim` under [ranker]")
         self.tables = Tables(
             self._vectors(encoder.request),
             self._vectors(encoder.item),
@@ -88,26 +97,32 @@ class Trainer:
         )
         self._wide = TableOptimiser(self.tables.wide, rate=0.1, damping=1, l2=plan.wide_l2, l1=float(job.recipe.ftrl))
 
-    def train(self, valid: Examples, report: Callable[[float], None]) -> None:
-        """Leaves `model` and `tables` as they were when the held-out loss was least."""
+    def train(self, valid: Examples | None, report: Callable[[float], None]) -> int:
+        """Leaves `model` and `tables` as they were when the held-out loss was least. Returns that step."""
         plan = self._plan
-        least, best, waited = math.inf, (self._layers.average, self.tables), 0
+        best_step, weights, tables = plan.steps, self._layers.average, self.tables
+        least, waited = math.inf, 0
         for step, batch in enumerate(islice(batches(self._job, self._encoder, plan.batch), plan.steps), 1):
-            self._step(batch, step * plan.batch / self._lists)
-            if step % 50 == 0:
+            for start in range(0, len(batch.labels), self._lists_at_once):
+                self._add_gradients(subset(batch, slice(start, start + self._lists_at_once)))
+            for optimiser in (self._request, self._item, self._wide):
+                optimiser.step(epochs=step * plan.batch / self._lists)
+            self._layers.step()
+            if step % 20 == 0:
                 report(step / plan.steps)
-            if step % plan.check_every == 0 or step == plan.steps:
+            if valid and (step % plan.check_every == 0 or step == plan.steps):
                 loss = self._held_out_loss(valid)
                 self._check_finite(loss)
                 waited = 0 if loss < least * (1 - 1e-4) else waited + 1
                 if loss < least:
-                    least, best = loss, (self._layers.average.clone(), deepcopy(self.tables))
+                    least, best_step, weights, tables = loss, step, self._layers.average.clone(), deepcopy(self.tables)
                 if waited == _PATIENCE:
                     break
-        self._layers.weights.copy_(best[0])
-        self.tables = best[1]
+        self._layers.weights.copy_(weights)
+        self.tables = tables
+        return best_step
 
-    def _step(self, batch: Examples, epochs: float) -> None:
+    def _add_gradients(self, batch: Examples) -> None:
         encoder, rows = self._encoder, merged(batch.rows)
         rows = replace(
             rows,
@@ -134,9 +149,6 @@ class Trainer:
         ):
             if gathered.grad is not None:
                 optimiser.add(used, bounds, _array(gathered.grad), mean=optimiser is not self._wide)
-        for optimiser in (self._request, self._item, self._wide):
-            optimiser.step(epochs)
-        self._layers.step()
 
     @torch.no_grad()
     def _held_out_loss(self, valid: Examples) -> float:
@@ -144,7 +156,7 @@ class Trainer:
         current = self._layers.weights.clone()
         self._layers.weights.copy_(self._layers.average)
         self.model.eval()
-        size, logits = max(1, 2048 // valid.labels.shape[1]), []
+        size, logits = max(1, min(self._lists_at_once, 2048 // valid.labels.shape[1])), []
         for start in range(0, len(valid.labels), size):
             rows = merged(select(valid.rows, slice(start, start + size)))
             logits.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
@@ -157,7 +169,9 @@ class Trainer:
         return Inputs(*(torch.from_numpy(array).to(self._device) for array in arrays))
 
     def _vectors(self, vocabulary: Vocabulary) -> Floats:
-        return self._random.standard_normal((vocabulary.size, self.model.width), np.float32) * np.float32(0.02)
+        return self._random.standard_normal((vocabulary.size, self.model.width), np.float32) * np.float32(
+            self._plan.spread
+        )
 
     def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
         forgotten = (self._random.random(rows.shape, np.float32) < self._plan.forget) & (rows != EMPTY)
@@ -180,3 +194,9 @@ def _device(name: str) -> torch.device:
     except Exception as error:  # torch's error differs with the device and with how it was built.
         raise InputError(f"--device {name}: torch finds no such device here; use auto or cpu") from error
     return torch.device(name)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -1,12 +1,13 @@
 """Fit trees with LightGBM, and keep them as plain arrays."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.job import Job, Outcome
 from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, Counts, informative, sample
 from recsieve_rank.scoring.columns import Columns
@@ -17,7 +18,8 @@ from recsieve_shared.rows import Examples, Schema
 
 SAMPLE = 1_000_000  # trees hold their data in memory, so they fit on at most this many lists, or rows of a table
 
-_SHARED = {
+_PATIENCE = 25  # trees without a gain on the held-out lists, before fitting stops
+_SHARED: dict[str, Any] = {
     "num_leaves": LEAVES,
     "max_bin": 63,
     "use_missing": False,
@@ -31,47 +33,59 @@ _FOR_LISTS = {"feature_fraction": 0.3, "lambda_l2": 20, "min_sum_hessian_in_leaf
 _FOR_TABLES = {"lambda_l2": 10, "min_sum_hessian_in_leaf": 2, "cat_l2": 30, "cat_smooth": 30}
 
 
-def fit_forest(job: Job, report: Callable[[float], None]) -> Forest:
+def fit_forest(job: Job, report: Callable[[float], None]) -> Outcome:
     train = informative(sample(job.train_paths, SAMPLE))
-    valid = informative(sample(job.valid_paths, HELD_OUT_LISTS))
-    table = train.labels.shape[1] == 1
-    columns = _fit_columns(job.schema, train, min_count=5 if table else 200)
+    lists, candidates = train.labels.shape
+    columns = _fit_columns(job.schema, train, min_count=5 if candidates == 1 else 200)
     categorical = columns.categorical(len(job.schema.request.numbers), len(job.schema.item.numbers))
-    rounds = job.recipe.trees
-    parameters = _SHARED | (_FOR_TABLES if table else _FOR_LISTS)
-    if table:
-        width = len(job.schema.item.numbers) + len(job.schema.item.fields)
-        parameters["num_leaves"] = min(LEAVES, max(4, round(len(train.labels) ** 0.5 / 12)))
-        parameters["feature_fraction"] = min(1, 2 / max(width, 1) ** 0.5)
-    parameters |= {"num_threads": job.threads, "learning_rate": max(0.08, min(0.5, 8 / rounds))}
-
-    # The loss has no use for a table's base rate until it is part of the logits.
-    rate = np.average(train.labels, weights=train.weights)
-    start = float(np.log(rate / (1 - rate))) if table else 0.0
-    train_loss, valid_loss = loss_for(train.labels, train.weights), loss_for(valid.labels, valid.weights)
-    used = np.flatnonzero(train.weights)
-
-    def derivatives(scores: np.ndarray, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
-        gradient, hessian = train_loss.derivatives(_spread(scores + start, used, train))
-        return gradient.ravel()[used], hessian.ravel()[used]
-
-    def held_out(scores: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
-        return "loss", mean_loss(valid_loss, _spread(scores + start, np.flatnonzero(valid.weights), valid)), False
+    parameters = _parameters(job, train)
+    rounds = min(job.recipe.trees, math.ceil(job.effort * lists) if job.effort else job.recipe.trees)
+    rate = np.average(train.labels > 0, weights=train.weights)
+    start = float(np.log(rate / (1 - rate))) if candidates == 1 else 0.0
 
     data = lightgbm.Dataset(_matrix(columns, train), categorical_feature=categorical, params=parameters).construct()
     if not any(data.feature_num_bin(column) for column in range(data.num_feature())):
-        return forest_from([{"leaf_value": start}], columns)
+        return Outcome(forest_from([{"leaf_value": start}], columns), 1 / lists)
+    stopping: dict[str, Any] = {}
+    if job.effort is None:
+        valid = informative(sample(job.valid_paths, HELD_OUT_LISTS))
+        parameters["early_stopping_round"] = _PATIENCE
+        stopping = {"valid_sets": [data.create_valid(_matrix(columns, valid))], "feval": _Scored(valid, start).metric}
+    parameters["objective"] = _Scored(train, start).derivatives
+    del train
     booster = lightgbm.train(
-        parameters | {"objective": derivatives},
-        data,
-        rounds,
-        valid_sets=[data.create_valid(_matrix(columns, valid))],
-        feval=held_out,
-        callbacks=[lightgbm.early_stopping(25, verbose=False), lambda state: report(state.iteration / rounds)],
+        parameters, data, rounds, callbacks=[lambda state: report(state.iteration / rounds)], **stopping
     )
     forest = forest_from([tree["tree_structure"] for tree in booster.dump_model()["tree_info"]], columns)
     forest.values[0] += start
-    return forest
+    return Outcome(forest, len(forest.values) / lists)
+
+
+def _parameters(job: Job, train: Examples) -> dict[str, Any]:
+    # A hybrid has few trees, which must get most of the way.
+    parameters = _SHARED | {"num_threads": job.threads, "learning_rate": max(0.08, min(0.5, 8 / job.recipe.trees))}
+    if train.labels.shape[1] > 1:
+        return parameters | _FOR_LISTS
+    width = max(len(job.schema.item.numbers) + len(job.schema.item.fields), 1)
+    leaves = min(LEAVES, max(4, round(len(train.labels) ** 0.5 / 12)))
+    return parameters | _FOR_TABLES | {"num_leaves": leaves, "feature_fraction": min(1, 2 / width**0.5)}
+
+
+class _Scored:
+    """The loss of LightGBM's scores, which are flat, start from zero and leave out the padding."""
+
+    def __init__(self, examples: Examples, start: float) -> None:
+        self._loss, self._start = loss_for(examples.labels, examples.weights), start
+        self._used, self._logits = examples.weights > 0, np.zeros(examples.labels.shape, np.float32)
+
+    def derivatives(self, scores: np.ndarray, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
+        self._logits[self._used] = scores + self._start
+        gradient, hessian = self._loss.derivatives(self._logits)
+        return gradient[self._used], hessian[self._used]
+
+    def metric(self, scores: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+        self._logits[self._used] = scores + self._start
+        return "loss", mean_loss(self._loss, self._logits), False
 
 
 def forest_from(trees: list[dict[str, Any]], columns: Columns) -> Forest:
@@ -131,9 +145,3 @@ def _matrix(columns: Columns, examples: Examples) -> Floats:
     request.take(used // examples.weights.shape[1], axis=1, out=matrix[: len(request)], mode="clip")
     items.take(used, axis=1, out=matrix[len(request) :], mode="clip")
     return matrix.T
-
-
-def _spread(scores: np.ndarray, used: np.ndarray, examples: Examples) -> Floats:
-    logits = np.zeros(examples.labels.shape, np.float32)
-    logits.ravel()[used] = scores
-    return logits

@@ -21,11 +21,14 @@ def main(path: Path) -> None:
         if job.wants_trees:
             from recsieve_rank.fitting.trees import fit_forest
 
-            write_artifact(path, {"model": fit_forest(job, _report)})
+            write_artifact(path, {"outcome": fit_forest(job, _report)})
         else:
+            import torch
+
             from recsieve_rank.fitting.trainer import fit_network
 
-            write_artifact(path, {"model": fit_network(job, _report)})
+            torch.set_flush_denormal(True)  # Weights that decay towards zero would slow every step.
+            write_artifact(path, {"outcome": fit_network(job, _report)})
     except InputError as error:
         write_artifact(path, {"error": str(error)})
     os._exit(0)  # Unloading torch takes most of a second.

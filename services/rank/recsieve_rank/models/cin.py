@@ -6,11 +6,13 @@ of X⁰, and with the request fixed, a polynomial in the item's fields alone. He
 
 import math
 from itertools import combinations_with_replacement, pairwise, permutations
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from recsieve_rank.models.model import Block, Fields, Sizes
+from recsieve_rank.models.operations import dot, joined
 
 
 class Layers(nn.Module):
@@ -95,8 +97,8 @@ class AttentiveCIN(Block):
             maps = self.layers.maps(request, item, len(self.layers.weights))[-1]
         maps = maps.flatten(2).transpose(1, 2).flatten(0, 1)  # [L * maps * C, D]
         shape = item.shape[0], self.count, -1
-        scores = self.h(self.attention(maps).relu()).reshape(shape)
-        return (scores.softmax(1) * (maps @ self.p).reshape(shape)).sum(1)
+        scores = dot(self.attention(maps).relu(), self.h.weight).reshape(shape)
+        return (scores.softmax(1) * dot(maps, self.p).reshape(shape)).sum(1)
 
 
 class Monomials(nn.Module):
@@ -134,7 +136,8 @@ class Polynomials(nn.Module):
         """[K, m, m, m] and both sides to [L, D, K, C]."""
         r, e = slice(self.shared), slice(self.shared, None)
         cubics, coefficients = cubics.permute(1, 2, 3, 0), []
-        for degree, (shared, own) in enumerate(zip(self.request, self.item, strict=True)):
+        for degree in range(4):
+            shared, own = cast(Monomials, self.request[degree]), cast(Monomials, self.item[degree])
             terms = cubics[(*[r] * degree, *[e] * (3 - degree))].reshape(self.shared**degree, -1, cubics.shape[3])
             terms = terms.index_select(0, shared.places).index_select(1, own.places)
             terms = terms * (math.comb(3, degree) * shared.orderings[:, None, None] * own.orderings[:, None])
@@ -143,4 +146,6 @@ class Polynomials(nn.Module):
 
 
 def _columns(side: Tensor) -> Tensor:
-    return side.permute(0, 3, 2, 1).contiguous()
+    """[L, C, m, D] to [L, D, m, C], in two steps that each move whole rows or transpose one matrix."""
+    lists, _, fields, dim = side.shape
+    return joined(side).transpose(1, 2).reshape(lists, fields, dim, -1).transpose(1, 2).contiguous()

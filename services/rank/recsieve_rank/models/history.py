@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from recsieve_rank.models.layers import Joint, Tower
 from recsieve_rank.models.model import Block, Fields, Sizes
+from recsieve_rank.models.operations import dense, joined, over_fields
 
 _AUXILIARY_WEIGHT = 0.2
 
@@ -18,10 +19,10 @@ class InterestMLP(Block):
         self.first = Joint(sizes.request.fields * sizes.dim, (sizes.item.fields + 2) * sizes.dim, sizes.hidden[0])
 
     def forward(self, fields: Fields) -> Tensor:
-        candidates = fields.inputs.vectors.sum(2)
+        candidates = over_fields(fields.inputs.vectors)
         interest, self.auxiliary_loss = self.interest(fields.inputs.history.sum(2), fields.inputs.present, candidates)
-        item = torch.cat([fields.item.flatten(2), interest, interest * candidates], dim=2)
-        return self.tower(self.first(fields.request.flatten(2), item))
+        item = torch.cat([joined(fields.item), interest, interest * candidates], dim=2)
+        return self.tower(self.first(joined(fields.request), item), len(item))
 
 
 class PooledInterest(nn.Module):
@@ -38,7 +39,7 @@ class PooledInterest(nn.Module):
         """[L, H, D], [L, H] and [L, C, D] to [L, C, D]. An empty place is a zero vector, and adds nothing."""
         # W (k ⊙ q) = (W diag k) q, so all places are scored by one product of matrices.
         weights = (self.query + history.transpose(1, 2)[..., None] * self.product).flatten(2)
-        hidden = candidates @ weights + self.key(history).flatten(1)[:, None]
+        hidden = dense(candidates, weights, self.key(history).flatten(1)[:, None])
         attention = self.output(hidden.relu().reshape(-1, self.size)).reshape(len(history), -1, history.shape[1])
         return attention @ history, 0.0
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from recsieve_rank.models.model import Block, Fields, Sizes
+from recsieve_rank.models.operations import dense, dot, joined
 
 
 class Linear(Block):
@@ -18,7 +19,10 @@ class Linear(Block):
         self.weight = nn.Parameter(torch.zeros(sizes.item.numbers))
 
     def forward(self, fields: Fields) -> Tensor:
-        return fields.inputs.wide + fields.inputs.numbers @ self.weight if self.weight.numel() else fields.inputs.wide
+        wide, numbers = fields.inputs.wide, fields.inputs.numbers
+        if not len(self.weight):
+            return wide
+        return wide + dot(numbers.reshape(-1, len(self.weight)), self.weight).reshape(len(wide), -1)
 
 
 class Joint(nn.Module):
@@ -31,32 +35,33 @@ class Joint(nn.Module):
             nn.init.uniform_(weight, -((request + item) ** -0.5), (request + item) ** -0.5)
 
     def forward(self, request: Tensor, item: Tensor) -> Tensor:
-        """[L, 1, request] and [L, C, item] to [L, C, outputs]."""
-        return self.item(item) + self.request(request)
+        """[L, 1, request] and [L, C, item] to [L * C, outputs]."""
+        return dense(item, self.item.weight.T, self.request(request))
 
 
 class Tower(nn.Module):
-    """From a first layer's sums, [L, C, hidden[0]], through the other layers to a logit."""
+    """From a first layer's sums, [L * C, hidden[0]], through the other layers to logits, [L, C]."""
 
     def __init__(self, hidden: list[int]) -> None:
         super().__init__()
         self.layers = nn.ModuleList(nn.Linear(*widths) for widths in pairwise([*hidden, 1]))
 
-    def forward(self, first: Tensor) -> Tensor:
-        values = first.reshape(-1, first.shape[2])
+    def forward(self, values: Tensor, lists: int) -> Tensor:
         for layer in self.layers:
             values = layer(values.relu())
-        return values.reshape(first.shape[0], -1)
+        return values.reshape(lists, -1)
 
 
 class MLP(Block):
+    all_dense = True
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.first = Joint(sizes.request.fields * sizes.dim, sizes.item.fields * sizes.dim, sizes.hidden[0])
         self.tower = Tower(sizes.hidden)
 
     def forward(self, fields: Fields) -> Tensor:
-        return self.tower(self.first(fields.request.flatten(2), fields.item.flatten(2)))
+        return self.tower(self.first(joined(fields.request), joined(fields.item)), len(fields.item))
 
 
 class Cross(Block):
@@ -73,8 +78,8 @@ class Cross(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         request, item = self.weights[:, : self.shared], self.weights[:, self.shared :]
-        first, *later = (fields.item.flatten(2) @ item.T + fields.request.flatten(2) @ request.T).unbind(2)
-        multiple, product, bias = 1, first, 0
+        first, *later = (joined(fields.item) @ item.T + joined(fields.request) @ request.T).unbind(2)
+        multiple, product, bias = first.new_ones(1), first, first.new_zeros(1)
         for layer, with_x0 in enumerate(later):
             multiple, bias = multiple + product, bias + self.biases[layer]
             product = multiple * with_x0 + (bias * self.weights[layer + 1]).sum()
@@ -83,6 +88,8 @@ class Cross(Block):
 
 class Residual(Block):
     """Units ReLU(x + W₂ ReLU(W₁ x)) over the joined embeddings, one for each hidden width."""
+
+    all_dense = True
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
@@ -93,9 +100,9 @@ class Residual(Block):
         self.output = nn.Linear(width, 1)
 
     def forward(self, fields: Fields) -> Tensor:
-        request, item = fields.request.flatten(2), fields.item.flatten(2)
+        request, item = joined(fields.request), joined(fields.item)
         values = torch.cat([request.expand(-1, item.shape[1], -1), item], dim=2).flatten(0, 1)
         for unit, outward in enumerate(self.outward):
-            hidden = self.inward[unit - 1](values) if unit else self.first(request, item).flatten(0, 1)
+            hidden = self.inward[unit - 1](values) if unit else self.first(request, item)
             values = (values + outward(hidden.relu())).relu()
         return self.output(values).reshape(item.shape[0], -1)

@@ -4,6 +4,7 @@ Shapes use L for lists, C for candidates, m for fields and D for the numbers tha
 request's fields once per list, and brings them together with the candidates' as late as it can.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,6 +80,7 @@ class Block(nn.Module):
     """Turns `Fields` into a logit for each candidate, [L, C]."""
 
     width: int | None = None  # of the vectors that it reads, if not D
+    all_dense = False  # whether it is all dense layers, which train as well in bfloat16
     auxiliary_loss: Tensor | float = 0.0  # of the last batch
 
 
@@ -89,6 +91,7 @@ class Model(nn.Module):
         self.embedding = nn.ModuleList(SideEmbedding(side, self.width) for side in (sizes.request, sizes.item))
         self.blocks = nn.ModuleList(blocks)
         self.bias = nn.Parameter(torch.zeros(1))
+        self.bfloat16_layers = False  # while training; several times faster, for wide layers on hardware that has it
 
     def forward(self, *tensors: Tensor) -> Tensor:
         inputs = Inputs(*tensors)
@@ -97,7 +100,12 @@ class Model(nn.Module):
             request = self.embedding[0](inputs.request_numbers[:, None], request)
             item = self.embedding[1](inputs.numbers, item)
         fields = Fields(request, item, inputs)
-        return sum((block(fields) for block in self.blocks), self.bias)
+        logits: Tensor = self.bias
+        for block in self.blocks:
+            rounded = self.bfloat16_layers and self.training and block.all_dense
+            with torch.autocast(item.device.type, torch.bfloat16) if rounded else nullcontext():
+                logits = logits + block(fields)
+        return logits
 
     def auxiliary_loss(self) -> Tensor | float:
-        return sum(block.auxiliary_loss for block in self.blocks)
+        return sum(block.auxiliary_loss for block in self.blocks if isinstance(block, Block))

@@ -5,13 +5,14 @@ from torch import Tensor, nn
 
 from recsieve_rank.models.layers import Joint, Tower
 from recsieve_rank.models.model import Block, Fields, Sizes
+from recsieve_rank.models.operations import dense, dot, joined, over_fields
 
 
 class FM(Block):
     def forward(self, fields: Fields) -> Tensor:
-        request, item = fields.request, fields.item
-        total = _over_fields(request) + _over_fields(item)
-        return (_squared_length(total) - _squared_length(request) - _squared_length(item)) * 0.5
+        total = over_fields(fields.request) + over_fields(fields.item)
+        both, request, item = ((part * part).sum(2) for part in (total, joined(fields.request), joined(fields.item)))
+        return (both - request - item) * 0.5
 
 
 class ThirdOrder(Block):
@@ -31,7 +32,7 @@ class BiInteraction(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         first, second = _power_sums(fields, 2)
-        return self.tower(self.first((first * first - second) * 0.5))
+        return self.tower(self.first(((first * first - second) * 0.5).reshape(-1, self.first.in_features)), len(first))
 
 
 class FieldAware(Block):
@@ -49,7 +50,7 @@ class FieldAware(Block):
         # What each part of the item's vectors meets in the request: nothing, for the parts that meet the item's own.
         met = request[:, :, :, shared:].transpose(2, 3)
         met = torch.cat([met, met.new_zeros(lists, 1, every - shared, every - shared, self.length)], dim=3)
-        across = (fields.item.flatten(2) @ met.reshape(lists, -1, 1)).flatten(1)
+        across = (joined(fields.item) @ met.reshape(lists, -1, 1)).flatten(1)
         return (
             across
             + self._among(fields.request, self.request_pairs, 0)
@@ -60,7 +61,7 @@ class FieldAware(Block):
         if not pairs.count:
             return 0.0
         every = self.sizes.fields
-        vectors = side.flatten(2).transpose(1, 2).reshape(side.shape[0], pairs.fields * every, self.length, -1)
+        vectors = joined(side).transpose(1, 2).reshape(side.shape[0], pairs.fields * every, self.length, -1)
         left = vectors.index_select(1, pairs.left * every + offset + pairs.right)
         right = vectors.index_select(1, pairs.right * every + offset + pairs.left)
         return (left * right).flatten(1, 2).sum(1)
@@ -81,19 +82,24 @@ class AttentivePairs(Block):
         # Between the sides, W (r ⊙ e) = (W diag r) e, so those products are never formed.
         request, item = fields.request[:, 0].transpose(1, 2), fields.item.flatten(1, 2)
         weights = (request[..., None] * self.attention.weight.T[:, None]).flatten(2)
-        hidden = item @ weights + self.attention.bias.repeat(self.request_pairs.fields)
-        scores = [self.h(hidden.relu().reshape(-1, dim)).reshape(lists, candidates, -1)]
+        hidden = dense(item, weights, self.attention.bias.repeat(self.request_pairs.fields))
+        scores = [dot(hidden.relu().reshape(-1, dim), self.h.weight).reshape(lists, candidates, -1)]
         values = [(item @ (request * self.p[:, None])).reshape(lists, candidates, -1)]
         for side, pairs in ((fields.request, self.request_pairs), (fields.item, self.item_pairs)):
             if pairs.count:
                 products = pairs.products(side).reshape(-1, dim)
-                for found, part in ((scores, self.h(self.attention(products).relu())), (values, products @ self.p)):
+                for found, part in (
+                    (scores, dot(self.attention(products).relu(), self.h.weight)),
+                    (values, dot(products, self.p)),
+                ):
                     found.append(part.reshape(lists, -1, pairs.count).expand(-1, candidates, -1))
         return (torch.cat(scores, dim=2).softmax(2) * torch.cat(values, dim=2)).sum(2)
 
 
 class ProductMLP(Block):
     """An MLP over the embeddings and the inner product of every pair."""
+
+    all_dense = True
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
@@ -105,13 +111,13 @@ class ProductMLP(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         request, item = (
-            torch.cat([side.flatten(2), pairs.inner(side)], dim=2) if pairs.count else side.flatten(2)
+            torch.cat([joined(side), pairs.inner(side)], dim=2) if pairs.count else joined(side)
             for side, pairs in ((fields.request, self.request_pairs), (fields.item, self.item_pairs))
         )
         # A product across the sides is linear in the item, so once the request is known it joins the item's weights.
         across = (fields.request.transpose(2, 3) @ self.across).flatten(1, 2)
         weights = self.first.item.weight.T + nn.functional.pad(across, (0, 0, 0, self.item_pairs.count))
-        return self.tower(item @ weights + self.first.request(request))
+        return self.tower(dense(item, weights, self.first.request(request)), len(item))
 
 
 class Pairs(nn.Module):
@@ -134,17 +140,9 @@ class Pairs(nn.Module):
         return (side @ side.transpose(2, 3)).flatten(2).index_select(2, self.left * self.fields + self.right)
 
 
-def _over_fields(side: Tensor) -> Tensor:
-    return side.sum(2)
-
-
-def _squared_length(values: Tensor) -> Tensor:
-    return (values * values).flatten(2).sum(2)
-
-
 def _power_sums(fields: Fields, degree: int) -> list[Tensor]:
     """Σ eᵢ, Σ eᵢ², and so on, each [L, C, D]."""
     powers = [(fields.request, fields.item)]
     while len(powers) < degree:
         powers.append((powers[-1][0] * fields.request, powers[-1][1] * fields.item))
-    return [_over_fields(request) + _over_fields(item) for request, item in powers]
+    return [over_fields(request) + over_fields(item) for request, item in powers]

@@ -9,7 +9,7 @@ from recsieve_rank.scoring.lists import as_matrix, pieces
 from recsieve_rank.scoring.scaler import Scaler
 from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared.arrays import Ints
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import unchecked_kernel
 from recsieve_shared.rows import EMPTY, Rows
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -25,6 +25,11 @@ class Encoder:
     buckets: int  # how many weights the crosses are hashed into
     history: int
     forest: Forest | None = None
+
+    def __post_init__(self) -> None:
+        slots = len(self.request.columns) + len(self.item.columns)
+        if self.crosses.shape[1:] != (3,) or not ((self.crosses >= 0) & (self.crosses < slots)).all():
+            raise ValueError("a cross names a slot that the rows don't have")
 
     def __call__(self, rows: Rows) -> Rows:
         """The same rows with numbers scaled, and codes replaced by rows of the tables."""
@@ -55,17 +60,20 @@ def with_leaves(rows: Rows, forest: Forest | None) -> Rows:
     return replace(rows, codes=np.concatenate([rows.codes, leaves.reshape(*rows.codes.shape[:2], -1)], axis=2))
 
 
-@kernel
+@unchecked_kernel
 def _hash_crosses(request: Ints, crosses: Ints, first: int, buckets: int, rows: Ints) -> None:
     shared, slots = request.shape[1], rows.shape[2] - len(crosses)
+    keys = np.empty(shared + slots, np.uint64)  # 0 for an empty slot
     for one in range(rows.shape[0]):
         for place in range(rows.shape[1]):
+            for slot in range(shared + slots):
+                row = request[one, slot] if slot < shared else rows[one, place, slot - shared]
+                key = np.uint64(2 * row + 1 + (slot < shared)) * _MIXER
+                keys[slot] = 0 if row == EMPTY else (key ^ (key >> np.uint64(29))) | np.uint64(1)
             for cross in range(len(crosses)):
-                mixed, filled = np.uint64(0), True
-                for part in range(3):
-                    slot = crosses[cross, part]
-                    row = request[one, slot] if slot < shared else rows[one, place, slot - shared]
-                    filled &= row != EMPTY
-                    mixed = ((mixed >> np.uint64(29)) ^ mixed ^ np.uint64(2 * row + 1 + (slot < shared))) * _MIXER
+                a = keys[np.uint32(crosses[cross, 0])]
+                b = keys[np.uint32(crosses[cross, 1])]
+                c = keys[np.uint32(crosses[cross, 2])]
+                mixed = a * b * c  # The keys are odd, so only an empty slot makes this 0.
                 bucket = ((mixed >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32)
-                rows[one, place, slots + cross] = first + np.int64(bucket) if filled else EMPTY
+                rows[one, place, slots + cross] = first + np.int64(bucket) if mixed else EMPTY

@@ -20,10 +20,9 @@ def join(parts: Sequence[Rows]) -> Rows:
 
 def merged(rows: Rows) -> Rows:
     """Lists that say nothing of their request, such as a table's rows, are as good as one long list."""
-    lists, candidates, _ = rows.numbers.shape
-    if lists <= 1 or rows.request_numbers.size or rows.request_codes.size or rows.history.size:
+    if len(rows.numbers) <= 1 or rows.request_numbers.size or rows.request_codes.size or rows.history.size:
         return rows
-    numbers, codes = (array.reshape(1, lists * candidates, array.shape[2]) for array in (rows.numbers, rows.codes))
+    numbers, codes = as_matrix(rows.numbers)[None], as_matrix(rows.codes)[None]
     return Rows(rows.request_numbers[:1], rows.request_codes[:1], rows.history[:1], numbers, codes)
 
 

@@ -18,6 +18,12 @@ class Network:
     onnx: Bytes
     kind: Literal["network"] = "network"
 
+    def __post_init__(self) -> None:
+        encoder, tables = self.encoder, self.tables
+        rows = encoder.request.size, encoder.item.size, encoder.item.size + encoder.buckets
+        if (len(tables.request), len(tables.item), len(tables.wide)) != rows:
+            raise ValueError("the embedding tables don't match their vocabularies")
+
     @cached_property
     def _graph(self) -> Graph:
         return Graph(self.onnx.tobytes())

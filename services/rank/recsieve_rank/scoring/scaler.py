@@ -41,7 +41,8 @@ class Scaler:
         if numbers.shape[-1] != self.gain.size:
             raise ValueError(f"expected {self.gain.size} numbers, not {numbers.shape[-1]}")
         scaled = np.empty(numbers.shape, np.float32)
-        _scale(as_matrix(numbers), self.gain, self.mean, self.spread, as_matrix(scaled))
+        if scaled.size:
+            _scale(as_matrix(numbers), self.gain, self.mean, self.spread, as_matrix(scaled))
         return scaled
 
 

@@ -33,8 +33,8 @@ class Tables:
     wide: Floats  # [item rows + buckets, 1]
 
     def __post_init__(self) -> None:
-        if not self.request.ndim == self.item.ndim == self.wide.ndim == 2:
-            raise ValueError("an embedding table isn't a matrix")
+        if not self.request.ndim == self.item.ndim == 2 or self.wide.shape[1:] != (1,):
+            raise ValueError("an embedding table has the wrong shape")
 
     def gather(self, encoder: Encoder, encoded: Rows, wide_rows: Ints) -> Inputs[Floats]:
         return Inputs(
@@ -50,7 +50,7 @@ class Tables:
 
 def _pooled(table: Floats, rows: Ints, bounds: Ints) -> Floats:
     shape = *rows.shape[:-1], len(bounds) - 1, table.shape[1]
-    return _pool(table, as_matrix(rows), bounds).reshape(shape)
+    return _pool(table, as_matrix(rows), bounds).reshape(shape) if rows.size else np.empty(shape, np.float32)
 
 
 @unchecked_kernel
@@ -77,10 +77,12 @@ def _pool(table: Floats, rows: Ints, bounds: Ints) -> Floats:
 def _sum(table: Floats, rows: Ints) -> Floats:
     sums = np.zeros(len(rows), np.float32)
     for place in range(len(rows)):
+        total = np.float32(0)
         for slot in range(rows.shape[1]):
             row = rows[place, slot]
-            if row >= table.size:
+            if row >= len(table):
                 raise ValueError("the linear weights are fewer than their vocabulary")
             if row >= 0:
-                sums[place] += table[np.uint32(row), 0]
+                total += table[np.uint32(row), 0]
+        sums[place] = total
     return sums

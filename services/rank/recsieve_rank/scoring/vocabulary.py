@@ -30,7 +30,8 @@ class Vocabulary:
     @classmethod
     def fit(cls, side: Side, counts: Sequence[Longs], *, min_count: int, identity: bool = False) -> "Vocabulary":
         """`counts` says how often training met each code of each field."""
-        fields, columns, rows = [], [], [np.zeros(0, np.int32)]
+        columns: list[int] = []
+        fields, rows = [], [np.zeros(0, np.int32)]
         next_column = next_row = 0
         for field, count in zip(side.fields, counts, strict=True):
             if identity or not field.identity:
@@ -66,15 +67,15 @@ class Vocabulary:
 
     def __call__(self, codes: Ints) -> Ints:
         rows = np.empty((*codes.shape[:-1], len(self.columns)), np.int32)
-        _look_up(as_matrix(codes), self.columns, self._spans, self.rows, as_matrix(rows))
+        if rows.size:
+            _look_up(as_matrix(codes), self.columns, self._spans, self.rows, as_matrix(rows))
         return rows
 
 
 @kernel
 def _look_up(codes: Ints, columns: Ints, spans: Longs, rows: Ints, found: Ints) -> None:
-    for place in range(codes.shape[0]):
-        for slot in range(len(columns)):
-            code = codes[place, columns[slot]]
-            found[place, slot] = (
-                EMPTY if code < 0 else rows[spans[slot, 0] + (code if code < spans[slot, 1] else UNKNOWN)]
-            )
+    for slot in range(len(columns)):
+        column, start, size = columns[slot], spans[slot, 0], spans[slot, 1]
+        for place in range(len(codes)):
+            code = codes[place, column]
+            found[place, slot] = EMPTY if code < 0 else rows[start + (code if code < size else UNKNOWN)]
