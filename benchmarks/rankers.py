@@ -1,0 +1,159 @@
+"""Time every ranker beside its peer, on one thread: 300 candidates, 8 request fields and 8 item fields.
+
+    python -m benchmarks.rankers [NAME ...]        (needs the `peers` extra)
+
+Networks have the paper's sizes and random weights, which don't change the time. recsieve's time is that of
+`Ranker.score`, from codes to calibrated probabilities. Exits 1 if a target is missed.
+"""
+
+import io
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import lightgbm
+import numpy as np
+import onnxruntime
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks.rankers_peers import peer
+from recsieve_rank.fitting.export import export
+from recsieve_rank.fitting.trees import forest_from
+from recsieve_rank.models.model import Sizes
+from recsieve_rank.models.networks import build
+from recsieve_rank.ranker import Level, Part, Ranker
+from recsieve_rank.registry import RANKERS
+from recsieve_rank.scoring.columns import Columns
+from recsieve_rank.scoring.encoder import Encoder
+from recsieve_rank.scoring.forest import LEAVES, Forest
+from recsieve_rank.scoring.lists import blank
+from recsieve_rank.scoring.network import Network
+from recsieve_rank.scoring.scaler import Scaler
+from recsieve_rank.scoring.tables import Tables
+from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_shared.rows import Field, Rows, Schema, Side
+
+CANDIDATES, SIDE, VALUES, PLACES = 300, 8, 1000, 20
+DIM, HIDDEN, CIN = 16, [512, 256, 128], [128, 128]
+TARGETS = {"gbdt": 4, "xdeepfm": 30, "atte_xdeepfm": 5}  # 2.5 for the others
+
+random = np.random.default_rng(0)
+Call = Callable[[], object]
+
+
+def side(prefix: str, count: int, size: int = VALUES) -> Side:
+    return Side((), tuple(Field(f"{prefix}{place}", size, ordered=True) for place in range(count)))
+
+
+def vocabulary(side: Side) -> Vocabulary:
+    return Vocabulary.fit(side, [np.ones(field.size, np.int64) for field in side.fields], min_count=1)
+
+
+def codes(*shape: int) -> np.ndarray:
+    return random.integers(1, VALUES, shape, np.int32)
+
+
+SCHEMA = Schema(side("request", SIDE), side("item", SIDE), PLACES)
+ROWS = Rows(
+    np.zeros((1, 0), np.float32),
+    codes(1, SIDE),
+    codes(1, PLACES, SIDE),
+    np.zeros((1, CANDIDATES, 0), np.float32),
+    codes(1, CANDIDATES, SIDE),
+)
+TABLE = np.concatenate([ROWS.request_codes.repeat(CANDIDATES, axis=0), ROWS.codes[0]], axis=1)
+NO_NUMBERS = Scaler.fit(np.zeros((1, 0), np.float32))
+
+
+def trees(count: int) -> tuple[lightgbm.Booster, Forest]:
+    rows = codes(20_000, 2 * SIDE)
+    labels = random.random(len(rows)) < 0.5 + np.sin(rows[:, :SIDE] / 99 + rows[:, SIDE:] / 99).mean(axis=1)
+    parameters = {"objective": "binary", "num_leaves": LEAVES, "verbosity": -1, "num_threads": 1}
+    booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels), count)
+    roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+    return booster, forest_from(roots, Columns(vocabulary(SCHEMA.request), vocabulary(SCHEMA.item)))
+
+
+def network(name: str, forest: Forest | None) -> Network:
+    recipe = RANKERS[name]
+    request = vocabulary(SCHEMA.request)
+    item = vocabulary(Side((), SCHEMA.item.fields + side("tree", recipe.trees, LEAVES + 1).fields))
+    left, right = np.triu_indices(2 * SIDE if recipe.all_pairs else 0, 1)
+    crosses, buckets = np.stack([left, right, right], axis=1)[right >= SIDE].astype(np.int32), recipe.all_pairs << 20
+    encoder = Encoder(NO_NUMBERS, NO_NUMBERS, request, item, crosses, buckets, PLACES * recipe.history, forest)
+    model = build(name, Sizes.of(encoder, DIM, HIDDEN, CIN))
+    shapes = (request.size, model.width), (item.size, model.width), (item.size + buckets, 1)
+    tables = Tables(*(random.standard_normal(shape, np.float32) / 10 for shape in shapes))
+    example = encoder(blank(SCHEMA))
+    return Network(encoder, tables, export(model, tables.gather(encoder, example, encoder.wide_rows(example))))
+
+
+def through_onnx(model: torch.nn.Module, rows: dict[str, torch.Tensor]) -> Call:
+    file = io.BytesIO()
+    torch.onnx.export(model, (rows, {}), file, input_names=list(rows), dynamo=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(file.getvalue(), options)
+    feed = {read.name: rows[read.name].numpy() for read in session.get_inputs()}
+    return lambda: session.run(None, feed)
+
+
+def contenders(name: str) -> list[Call]:
+    """recsieve, the peer, and the peer through ONNX Runtime where it is all torch."""
+    recipe = RANKERS[name]
+    booster, forest = trees(recipe.trees) if recipe.trees else (None, None)
+    model = network(name, forest) if recipe.network else forest
+    ranker = Ranker(name, SCHEMA, (Part(model, 1),), Level(0, NO_NUMBERS, NO_NUMBERS.gain))
+    request = ROWS if recipe.history else replace(ROWS, history=ROWS.history[:, :0])
+    if not recipe.network:
+        np.testing.assert_allclose(ranker.score(request)[0], booster.predict(TABLE), atol=1e-5)
+        return [lambda: ranker.score(request), lambda: booster.predict(TABLE, num_threads=1)]
+
+    sizes = {field.name: field.size for field in (*SCHEMA.request.fields, *SCHEMA.item.fields)}
+    rows = dict(zip(sizes, torch.from_numpy(TABLE.T.astype(np.int64, order="C")), strict=True))
+    leaves = {f"tree{tree}": LEAVES for tree in range(recipe.trees)}
+    theirs = peer(name.removeprefix("gbdt_"), sizes | leaves, DIM, HIDDEN, CIN).eval()
+    if recipe.history:
+        rows["history"], rows["others"] = torch.from_numpy(ROWS.history[..., :2].T).long().repeat(1, 1, CANDIDATES).mT
+
+    def with_leaves() -> object:
+        found = torch.from_numpy(booster.predict(TABLE, pred_leaf=True, num_threads=1))
+        return theirs(rows | dict(zip(leaves, found.T, strict=True)))
+
+    if booster:
+        return [lambda: ranker.score(request), with_leaves]
+    return [lambda: ranker.score(request), lambda: theirs(rows), through_onnx(theirs, rows)]
+
+
+def milliseconds(calls: list[Call], turns: int = 5) -> list[float]:
+    """Each call's median time. They take turns, so that a busy moment slows them all."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(turns):
+        for call, taken in zip(calls, times, strict=True):
+            call()
+            end = time.perf_counter() + 0.04
+            while (started := time.perf_counter()) < end:
+                call()
+                taken.append(time.perf_counter() - started)
+    return [1000 * float(np.median(taken)) for taken in times]
+
+
+def main(names: list[str]) -> int:
+    torch.set_num_threads(1)
+    missed = []
+    print("| Ranker | recsieve, ms | Peer, ms | Ratio | Peer in ONNX Runtime, ms |\n| --- | --- | --- | --- | --- |")
+    with threadpool_limits(1), torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        for name in names or RANKERS:
+            ours, theirs, *exported = milliseconds(contenders(name))
+            last = f"{exported[0]:.3f}" if exported else ""
+            print(f"| `{name}` | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f} | {last} |", flush=True)
+            missed += [name] * (theirs / ours < TARGETS.get(name, 2.5))
+    print(f"Below target: {', '.join(missed) or 'none'}")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
