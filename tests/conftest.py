@@ -1,4 +1,8 @@
+import os
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from recsieve_shared.settings import Settings
 from recsieve_train.dataset import Dataset
@@ -28,3 +32,17 @@ def artifact(dataset, tmp_path_factory):
     path = tmp_path_factory.mktemp("artifact") / "shop.rsv"
     train(dataset, Settings(recall={"routes": routes.split()}), ["gbdt", "deepfm"]).trained.save(path)
     return path
+
+
+@pytest.fixture
+def page():
+    """A page in a real Chromium. The test fails if the browser logs an error."""
+    browser_path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not browser_path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this test needs Chromium or Chrome on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=browser_path) as browser:
+        page, errors = browser.new_page(), []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        yield page
+    assert errors == []

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from recsieve.commands import batch, compare, ctr, demo, evaluate, models, push, serve, simulate, train
+from recsieve.commands import batch, compare, ctr, demo, evaluate, loadtest, models, push, serve, simulate, train
 from recsieve_shared.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     batch.batch,
     serve.serve,
     push.push,
+    loadtest.loadtest,
 ):
     app.command()(command)
 app.add_typer(models.models, name="models")

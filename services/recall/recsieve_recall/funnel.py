@@ -1,6 +1,7 @@
 """A trained recommender, less its ranker: user state → routes → merge → features → ranker → page."""
 
 import logging
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Protocol
@@ -110,13 +111,12 @@ class Funnel:
 
     def recall(self, query: Query, gate: Gate, n: int, routes: Collection[str] | None = None) -> Candidates:
         """The usual number of candidates, and at least `n` whenever that many may be shown."""
-        most = max(self.candidates, n)
-        return self._recall(query, gate, self.quotas.keys() if routes is None else routes, most, n)
+        return self._recall(query, gate, self.quotas.keys() if routes is None else routes, self.candidates, n)
 
     def similar(self, query: Query, gate: Gate, n: int) -> Candidates:
         """Candidates that resemble the query's recent items."""
         routes = [name for name in self.quotas if self.routes[name].follows_items]
-        return self._recall(query, gate, routes, max(_SIMILAR_CANDIDATES, n), n)
+        return self._recall(query, gate, routes, _SIMILAR_CANDIDATES, n)
 
     def given(self, query: Query, items: Ints) -> Candidates:
         """Candidates that the caller chose."""
@@ -132,10 +132,11 @@ class Funnel:
         assert isinstance(route, Popular)
         return route
 
-    def _recall(self, query: Query, gate: Gate, routes: Collection[str], most: int, n: int) -> Candidates:
+    def _recall(self, query: Query, gate: Gate, routes: Collection[str], usual: int, n: int) -> Candidates:
+        most, deeper = max(usual, n), math.ceil(n / usual)
         offers, failed = self._offers(query)
         quotas = {name: quota for name, quota in self.quotas.items() if name in routes}
-        picks = {name: pick(offers[name], gate, max(quota.items, n)) for name, quota in quotas.items()}
+        picks = {name: pick(offers[name], gate, quota.items * deeper) for name, quota in quotas.items()}
         candidates = Candidates(*merge(picks, quotas, most), picks, offers, failed)
         return candidates.topped_up(self.popular, gate, most if "popular" in quotas else n)
 

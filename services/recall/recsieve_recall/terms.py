@@ -39,7 +39,9 @@ class Terms:
             lengths[item] = len(names)
             terms += [numbers.setdefault(name, len(numbers)) for name in names]
         holders = np.bincount(np.array(terms, np.intp), minlength=len(numbers))
-        rarity = _by_kind(list(numbers), np.log(1 + items / (holders + 1)) * np.where(holders > 1, 1, 0.3))
+        rarity = _by_kind(
+            list(numbers), np.log(1 + np.count_nonzero(lengths) / (holders + 1)) * np.where(holders > 1, 1, 0.3)
+        )
         weights, owners = rarity[terms], np.arange(items).repeat(lengths)
         for kind in weights.T:
             kind /= np.sqrt(np.bincount(owners, kind**2, items) + 1e-20)[owners]

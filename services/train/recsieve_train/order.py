@@ -25,16 +25,18 @@ def order_matters(events: Events, item_ids: Vocabulary) -> bool:
     def steps(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return events.items[order][:-1][same_user], events.items[order][1:][same_user]
 
-    def shared_steps(order: np.ndarray) -> int:
+    def sharing(order: np.ndarray) -> tuple[float, int]:
+        """How concentrated the steps are, and how many of them were taken twice."""
         sources, targets = steps(order)
-        return len(sources) - len(np.unique(sources.astype(np.int64) << 32 | targets))
+        counts = np.unique(sources.astype(np.int64) << 32 | targets, return_counts=True)[1]
+        return counts @ np.log(counts), int(np.count_nonzero(counts > 1))
 
     sample = random.permutation(np.column_stack(steps(as_given)))[:_SAMPLE].tolist()
     ids = [(item_ids[source], item_ids[target]) for source, target in sample]
     if all(a < b for a, b in ids) or all((len(a), a) < (len(b), b) for a, b in ids):
         return False
-    by_chance = shared_steps(shuffled)
-    return shared_steps(as_given) > by_chance + 4 * by_chance**0.5
+    by_chance, repeated = sharing(shuffled)
+    return bool(sharing(as_given)[0] > by_chance + 8 * repeated**0.5)
 
 
 def days_by_order(events: Events) -> Floats:

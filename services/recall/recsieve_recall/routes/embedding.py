@@ -63,18 +63,21 @@ def _near(space: Space | None, history: History) -> Offer:
 
 def _spectral(past: Past) -> Space:
     """The leading singular vectors of the degree-normalised user-item matrix, by subspace iteration."""
-    users, places = past.taken.entries()
-    items, root = past.taken.values[places], np.sqrt(past.popularity + 2).astype(np.float32)
+    known, root = np.flatnonzero(past.popularity), np.sqrt(past.popularity + 2).astype(np.float32)
+    items, places = past.takers.entries()
+    users = past.takers.values[places]
     weights = past.taken.lengths[users].astype(np.float32) ** -0.5 / root[items]
-    matrix = summed(users, items, weights, (len(past.taken), past.items))
-    transposed = matrix.T.tocsr()
+    by_item = summed(items, users, weights, (past.items, len(past.taken)))[known]
+    by_user = by_item.T.tocsr()
 
-    smaller_side = min(np.count_nonzero(past.popularity), np.count_nonzero(past.taken.lengths))
-    dimensions = min(max(smaller_side // 16, 8), smaller_side, _MOST_DIMENSIONS, max(_MOST_NUMBERS // past.items, 32))
-    basis = matrix.T @ np.random.default_rng(0).standard_normal((len(past.taken), dimensions), np.float32)
+    smaller_side = min(len(known), np.count_nonzero(past.taken.lengths))
+    dimensions = min(max(smaller_side // 16, 8), smaller_side, _MOST_DIMENSIONS, max(_MOST_NUMBERS // len(known), 32))
+    basis = by_item @ np.random.default_rng(0).standard_normal((len(past.taken), dimensions), np.float32)
     for _ in range(_POWER_STEPS):
-        basis = _orthonormal(transposed @ (matrix @ basis))
-    return Space.of(basis, 1 / root, root, past.popularity > 1)
+        basis = _orthonormal(by_item @ (by_user @ basis))
+    vectors = np.zeros((past.items, basis.shape[1]), np.float32)
+    vectors[known] = basis
+    return Space.of(vectors, 1 / root, root, past.popularity > 1)
 
 
 def _orthonormal(vectors: Floats) -> Floats:

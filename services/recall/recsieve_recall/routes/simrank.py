@@ -47,17 +47,18 @@ def similarities(past: Past, rounds: int = 24) -> Ragged:
     In a round every node sends all its walks the same way (Fogaras and Rácz, 2005), so sorting the walks by
     their paths puts those that meet side by side, and no pair of items is looked at that doesn't.
     """
-    random, shape = np.random.default_rng(0), (past.items, past.items)
+    shape = past.items, past.items
     items = np.flatnonzero(past.popularity).astype(np.int32)
     credit = np.append(DECAY ** np.arange(1, STEPS + 1), 0).astype(np.float32) / rounds
     total = summed(items[:0], items[:0], credit[:0], shape)
     for first in range(0, rounds, _ROUNDS_AT_ONCE):
         meetings = []
-        for _ in range(first, min(first + _ROUNDS_AT_ONCE, rounds)):
-            paths = [random.permutation(items)]
+        for seed in range(first, min(first + _ROUNDS_AT_ONCE, rounds)):
+            paths = [np.random.default_rng(seed).permutation(items)]
             for step in range(STEPS):
                 table = past.taken if step % 2 else past.takers
-                ways = table.spans[:, 0] + (random.random(len(table)) * table.lengths).astype(np.int64)
+                lots = np.random.default_rng([seed, step + 1]).random(len(table))
+                ways = table.spans[:, 0] + (lots * table.lengths).astype(np.int64)
                 paths.append(table.values[ways[paths[-1]]])
             walkers, *path = np.array(paths)[:, np.lexsort(paths[1:])]
             for gap in range(1, _WINDOW + 1):
