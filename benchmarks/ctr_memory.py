@@ -46,6 +46,7 @@ def measure(rows: int, ranker: str) -> int:
 
 
 def main(rows: str = "600000", ranker: str = "deepfm") -> None:
+    measure(1000, ranker)  # compiles the kernels, and shows what the libraries alone take
     small, large = measure(int(rows), ranker), measure(10 * int(rows), ranker)
     print(f"Ten times the rows take {large / small:.2f} times the memory")
     sys.exit(large > MOST_GROWTH * small)

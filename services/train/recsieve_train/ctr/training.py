@@ -22,6 +22,7 @@ from recsieve_train.ctr.tally import Tally
 
 ALL = "all"
 TEST_SHARE = 0.3
+_SMALL_TABLE_ROWS = 50_000  # below this, the held-out tenth is worth a second fit on all the rows
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def train_table(
     check_names(rankers)
     check_writable(output, table.path)
     with sharded(table, 0, progress) as shards:
-        fitted = _fit(shards, rankers, settings, device, progress)
+        latest = shards.valid if shards.rows < _SMALL_TABLE_ROWS else ()
+        data = shards.encoder.schema, shards.train, shards.valid
+        fitted = fit_rankers(rankers, *data, settings, latest=latest, device=device, progress=progress)
         evaluation = _evaluate(shards, fitted, shards.valid)
     kept = [each.ranker for each in fitted if each.kept]
     rows = shards.encoder.encode_rows(shards.probes)
@@ -77,14 +80,8 @@ def compare_rankers(
         rankers = [name for name, recipe in RANKERS.items() if not recipe.history]
     check_names(rankers)
     with sharded(table, TEST_SHARE, progress) as shards:
-        return _evaluate(shards, _fit(shards, rankers, settings, device, progress), shards.test)
-
-
-def _fit(
-    shards: Shards, names: Sequence[str], settings: RankerSettings, device: str, progress: Progress
-) -> list[Fitted]:
-    schema = shards.encoder.schema
-    return fit_rankers(names, schema, shards.train, shards.valid, settings, device=device, progress=progress)
+        data = shards.encoder.schema, shards.train, shards.valid
+        return _evaluate(shards, fit_rankers(rankers, *data, settings, device=device, progress=progress), shards.test)
 
 
 def _evaluate(shards: Shards, fitted: Sequence[Fitted], held_out: Sequence[Path]) -> Evaluation:
@@ -102,7 +99,7 @@ def _measure(fitted: Fitted, held_out: Sequence[Path]) -> Result:
     tally, seconds = Tally(), 0.0
     for examples in map(read, held_out):
         started = time.perf_counter()
-        scores = fitted.ranker.score(examples.rows)
+        scores = fitted.tested.score(examples.rows)
         seconds += time.perf_counter() - started
         tally.add(scores.ravel(), examples.labels.ravel())
     with TemporaryDirectory(prefix="recsieve-") as folder:
