@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recsieve_rank.fitting import fit_rankers, plain_ranker
-from recsieve_rank.fitting.shards import subset
+from recsieve_rank.fitting import fit_rankers, plain_ranker, trainer
+from recsieve_rank.fitting.objective import mean_loss
+from recsieve_rank.fitting.shards import informative, read, subset
 from recsieve_rank.ranker import logits_of
 from recsieve_rank.registry import check_names
 from recsieve_shared.artifact import write_artifact
@@ -79,6 +80,22 @@ def test_the_same_data_gives_the_same_ranker(tmp_path):
     examples = planted(LISTS, "pair", lists=300)
     first, second = (fit_here("deepfm", LISTS, examples, tmp_path).score(examples.rows) for _ in range(2))
     np.testing.assert_array_equal(first, second)
+
+
+def test_served_logits_are_the_trained_ones(tmp_path, monkeypatch):
+    seen = []
+
+    def recording(loss, logits):
+        seen.append((mean_loss(loss, logits), logits))
+        return seen[-1][0]
+
+    monkeypatch.setattr(trainer, "mean_loss", recording)
+    examples = planted(LISTS, "had", lists=300)
+    ranker = fit_here("din", LISTS, examples, tmp_path)
+    held_out = informative(read(tmp_path / "valid.rsv")).rows
+
+    best = min(seen, key=lambda check: check[0])[1]
+    np.testing.assert_allclose(logits_of(ranker.parts[0].model, held_out), best, atol=1e-4)
 
 
 def test_a_named_cross_lets_lr_learn_a_pair(tmp_path):

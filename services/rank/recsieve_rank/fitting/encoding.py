@@ -10,11 +10,12 @@ from recsieve_rank.fitting.job import Job
 from recsieve_rank.fitting.shards import Counts, informative, read, subset, together
 from recsieve_rank.scoring.encoder import Encoder, with_leaves
 from recsieve_rank.scoring.forest import LEAVES
+from recsieve_rank.scoring.lists import pieces, select
 from recsieve_rank.scoring.scaler import Scaler
 from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
-from recsieve_shared.rows import Examples, Field
+from recsieve_shared.rows import Examples, Field, Rows
 
 _POOL = 500_000  # lists that are held, and shuffled together, at a time
 _SCALER_ROWS = 50_000
@@ -33,6 +34,7 @@ class Survey:
     item: Counts
     request_numbers: Floats  # a sample
     numbers: Floats  # a sample
+    example: Rows  # one short list
 
     @classmethod
     def of(cls, job: Job) -> "Survey":
@@ -47,6 +49,7 @@ class Survey:
             if not len(examples.labels):
                 continue
             rows, used = examples.rows, examples.weights > 0
+            example = next(pieces(select(rows, np.arange(min(len(used), 16)))))
             lists += len(used)
             hits, total = hits + np.vdot(examples.labels, examples.weights), total + examples.weights.sum()
             request.add(rows.request_codes)
@@ -55,7 +58,7 @@ class Survey:
             request_numbers.append(rows.request_numbers[drawn[0]])
             numbers.append(rows.numbers[drawn])
         samples = np.concatenate(request_numbers), np.concatenate(numbers)
-        return cls(lists, used.shape[1] == 1, float(hits / total), request, item, *samples)
+        return cls(lists, used.shape[1] == 1, float(hits / total), request, item, *samples, example)
 
 
 def fit_encoder(job: Job, survey: Survey, min_count: int) -> Encoder:

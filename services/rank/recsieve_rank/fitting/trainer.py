@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 import torch
 
+from recsieve_rank.fitting.devices import find_device, has_bfloat16
 from recsieve_rank.fitting.encoding import Survey, batches, encoded, fit_encoder
 from recsieve_rank.fitting.export import export
 from recsieve_rank.fitting.job import Job, Outcome
@@ -19,7 +20,7 @@ from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample, subset
 from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
-from recsieve_rank.scoring.lists import blank, merged, select
+from recsieve_rank.scoring.lists import merged, select
 from recsieve_rank.scoring.network import Network
 from recsieve_rank.scoring.tables import Inputs, Tables
 from recsieve_rank.scoring.vocabulary import Vocabulary
@@ -33,7 +34,7 @@ _PATIENCE = 3  # looks at the held-out loss without a gain, before training stop
 
 def fit_network(job: Job, report: Callable[[float], None]) -> Outcome:
     torch.manual_seed(0)
-    device = _device(job.device)
+    device = find_device(job.device)
     survey = Survey.of(job)
     plan = plan_for(job, survey)
     encoder = fit_encoder(job, survey, plan.min_count)
@@ -50,7 +51,7 @@ def fit_network(job: Job, report: Callable[[float], None]) -> Outcome:
     trainer = Trainer(job, survey, plan, encoder, device, start)
     steps = trainer.train(valid, report)
 
-    example = encoder(blank(job.schema))
+    example = encoder(survey.example)
     inputs = trainer.tables.gather(encoder, example, encoder.wide_rows(example))
     return Outcome(Network(encoder, trainer.tables, export(trainer.model, inputs)), steps * plan.batch / survey.lists)
 
@@ -73,7 +74,7 @@ class Trainer:
         self._random = np.random.default_rng(0)
         sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
         self.model: Model = build(job.name, sizes).to(device)
-        self.model.bfloat16_layers = max(plan.hidden) >= 256 and _has_bfloat16(device)
+        self.model.bfloat16_layers = max(plan.hidden) >= 256 and has_bfloat16(device)
         if survey.table:
             self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
         if encoder.item.size * self.model.width > _LARGEST_TABLE:
@@ -169,9 +170,8 @@ class Trainer:
         return Inputs(*(torch.from_numpy(array).to(self._device) for array in arrays))
 
     def _vectors(self, vocabulary: Vocabulary) -> Floats:
-        return self._random.standard_normal((vocabulary.size, self.model.width), np.float32) * np.float32(
-            self._plan.spread
-        )
+        shape = vocabulary.size, self.model.width
+        return self._random.standard_normal(shape, np.float32) * np.float32(self._plan.spread)
 
     def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
         forgotten = (self._random.random(rows.shape, np.float32) < self._plan.forget) & (rows != EMPTY)
@@ -184,19 +184,3 @@ class Trainer:
 
 def _array(tensor: torch.Tensor) -> Floats:
     return tensor.detach().float().cpu().numpy()
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=name).item()
-    except Exception as error:  # torch's error differs with the device and with how it was built.
-        raise InputError(f"--device {name}: torch finds no such device here; use auto or cpu") from error
-    return torch.device(name)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -29,6 +29,9 @@ def merged(rows: Rows) -> Rows:
 def pieces(rows: Rows) -> Iterator[Rows]:
     """Every candidate in order, in short single lists."""
     rows = merged(rows)
+    if len(rows.numbers) == 1 and 0 < rows.numbers.shape[1] <= _PIECE:
+        yield rows
+        return
     for place in range(len(rows.numbers)):
         one = slice(place, place + 1)
         request = rows.request_numbers[one], rows.request_codes[one], rows.history[one]

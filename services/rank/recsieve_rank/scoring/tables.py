@@ -57,19 +57,21 @@ def _pooled(table: Floats, rows: Ints, bounds: Ints) -> Floats:
 def _pool(table: Floats, rows: Ints, bounds: Ints) -> Floats:
     """The mean of each field's filled slots."""
     pooled = np.zeros((len(rows), len(bounds) - 1, table.shape[1]), np.float32)
-    for place in range(len(rows)):
-        for field in range(len(bounds) - 1):
+    for field in range(len(bounds) - 1):
+        start, stop = np.uint32(bounds[field]), np.uint32(bounds[field + 1])
+        for place in range(len(rows)):
             filled = 0
-            for slot in range(bounds[field], bounds[field + 1]):
-                filled += rows[place, slot] != EMPTY
-            share = np.float32(1 / max(filled, 1))
-            for slot in range(bounds[field], bounds[field + 1]):
+            for slot in range(start, stop):
                 row = rows[place, slot]
                 if row >= len(table):
                     raise ValueError("an embedding table is shorter than its vocabulary")
                 if row >= 0:
+                    filled += 1
                     for column in range(table.shape[1]):
-                        pooled[place, field, column] += share * table[np.uint32(row), column]
+                        pooled[place, field, column] += table[np.uint32(row), column]
+            if filled > 1:
+                for column in range(table.shape[1]):
+                    pooled[place, field, column] /= np.float32(filled)
     return pooled
 
 
