@@ -19,6 +19,13 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress
 
 _MOST_THREADS = 8  # more only slow these small steps down
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_WAIT_POLICY": "PASSIVE",
+    # By default glibc gives each step's tensors back to the system, and the next step faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 def run_jobs(jobs: Sequence[Job], progress: Progress) -> dict[str, Outcome]:
@@ -101,6 +108,6 @@ class _Run:
                 stderr=subprocess.STDOUT,
                 text=True,
                 errors="replace",
-                env=os.environ | threads | {"OPENBLAS_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"},
+                env=os.environ | threads | _ENVIRONMENT,
             )
             return self._process

@@ -70,7 +70,7 @@ class Trainer:
     ) -> None:
         self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
         # A batch is taken in parts, where the products of its fields would outgrow the CPU's cache.
-        self._lists_at_once = 256 if job.recipe.pairwise and device.type == "cpu" else 4096
+        self._lists_at_once = 512 if job.recipe.pairwise and device.type == "cpu" else 4096
         self._random = np.random.default_rng(0)
         sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
         self.model: Model = build(job.name, sizes).to(device)

@@ -41,6 +41,8 @@ class Layers(nn.Module):
 class CIN(Block):
     """Every map is summed over D, and weighted into the logit. Those weights are folded into the last layer."""
 
+    mostly_matmul = True
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.shared, self.layers = sizes.request.fields, Layers(sizes)
@@ -71,7 +73,8 @@ class CIN(Block):
 
         # T is symmetric, so the gradient of T(e, e, e) is 3 T(e, e, ·), and none need flow back through the pairs.
         coefficients = cubic[e, e, e].flatten(1).index_select(1, self.pairs.places) * self.pairs.orderings
-        steepest = coefficients @ self.pairs(item.detach())
+        fixed = item.detach().to(given.dtype)  # which is bfloat16 where training uses that
+        steepest = coefficients[None, None] @ self.pairs(fixed)
         if self.training:
             return constant + (item * slopes + (3 * item - 2 * item.detach()) * steepest).flatten(1, 2).sum(1)
         return constant + (item * (slopes + steepest)).flatten(1, 2).sum(1)

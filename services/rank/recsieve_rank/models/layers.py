@@ -53,7 +53,7 @@ class Tower(nn.Module):
 
 
 class MLP(Block):
-    all_dense = True
+    mostly_matmul = True
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class Cross(Block):
 class Residual(Block):
     """Units ReLU(x + W₂ ReLU(W₁ x)) over the joined embeddings, one for each hidden width."""
 
-    all_dense = True
+    mostly_matmul = True
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()

@@ -80,7 +80,7 @@ class Block(nn.Module):
     """Turns `Fields` into a logit for each candidate, [L, C]."""
 
     width: int | None = None  # of the vectors that it reads, if not D
-    all_dense = False  # whether it is all dense layers, which train as well in bfloat16
+    mostly_matmul = False  # whether its work is products of matrices, which train as well in bfloat16
     auxiliary_loss: Tensor | float = 0.0  # of the last batch
 
 
@@ -102,7 +102,7 @@ class Model(nn.Module):
         fields = Fields(request, item, inputs)
         logits: Tensor = self.bias
         for block in self.blocks:
-            rounded = self.bfloat16_layers and self.training and block.all_dense
+            rounded = self.bfloat16_layers and self.training and block.mostly_matmul
             with torch.autocast(item.device.type, torch.bfloat16) if rounded else nullcontext():
                 logits = logits + block(fields)
         return logits

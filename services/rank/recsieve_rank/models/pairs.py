@@ -99,7 +99,7 @@ class AttentivePairs(Block):
 class ProductMLP(Block):
     """An MLP over the embeddings and the inner product of every pair."""
 
-    all_dense = True
+    mostly_matmul = True
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
