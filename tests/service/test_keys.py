@@ -34,7 +34,7 @@ def status_with_body_unread(app, method, path, key):
 
 def test_no_endpoint_answers_or_reads_a_body_without_its_key(reader):
     keyed = [(method, path) for method, path in endpoints(reader) if path not in ("/healthz", "/readyz")]
-    assert len(keyed) == 17
+    assert len(keyed) == 18
     for method, path in keyed:
         for key in ("", "Bearer ", "Bearer wröng", f"Bearer {API_KEY[:-1]}", f"Basic {ADMIN_KEY}"):
             assert status_with_body_unread(reader.app, method, path, key) == 401

@@ -12,6 +12,7 @@ from recsieve_shared.web.refusal import Refusal
 
 OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
 
+_ASKS_FOR_TIMING = (b"recsieve-timing", b"1")
 _NO_KEY = Refusal(401, "send a valid key as `Authorization: Bearer KEY`")
 
 log = logging.getLogger("recsieve.requests")
@@ -29,10 +30,14 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start, status = perf_counter(), 500
+        laps: dict[str, float] | None = {} if _ASKS_FOR_TIMING in scope["headers"] else None
+        metrics.asked_laps.set(laps)
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
+            if laps and "headers" in message:
+                message["headers"] = [*message["headers"], _server_timing(laps | {"server": perf_counter() - start})]
             await send(message)
 
         scope["holder"] = holder = self._holder(scope)
@@ -56,3 +61,7 @@ class Guard:
                 if compare_digest(key, self._admin):
                     return "admin"
         return None
+
+
+def _server_timing(laps: dict[str, float]) -> tuple[bytes, bytes]:
+    return b"server-timing", ", ".join(f"{stage};dur={1000 * seconds:.3f}" for stage, seconds in laps.items()).encode()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from time import perf_counter
 
@@ -34,13 +35,20 @@ def count_answer(version: str, ranker: str | None, routes: list[str]) -> None:
         route_items(route).inc(routes.count(route))
 
 
+asked_laps: ContextVar[dict[str, float] | None] = ContextVar("asked_laps", default=None)
+"""The seconds in each stage, of a request that asked for them."""
+
+
 class Stopwatch:
     def __init__(self) -> None:
+        self._laps = asked_laps.get()
         self._last = perf_counter()
 
     def lap(self, stage: str) -> None:
         now = perf_counter()
         stage_seconds(stage).observe(now - self._last)
+        if self._laps is not None:
+            self._laps[stage] = self._laps.get(stage, 0) + now - self._last
         self._last = now
 
 

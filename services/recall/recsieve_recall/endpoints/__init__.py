@@ -2,6 +2,7 @@
 
 from recsieve_recall.endpoints.lists import Lists
 from recsieve_recall.endpoints.models import Models
+from recsieve_recall.endpoints.users import Users
 from recsieve_recall.endpoints.writes import Writes
 from recsieve_recall.live.worker import Worker
 from recsieve_shared.web.endpoint import BINARY_BODY
@@ -25,6 +26,7 @@ def recall_service(worker: Worker) -> Service:
     service.offer("PUT", "/v1/links", writes.put_links, admin=True)
     service.offer("DELETE", "/v1/items/{item_id:id}", writes.delete_item, admin=True)
     service.offer("DELETE", "/v1/users/{user_id:id}", writes.erase_user, admin=True)
+    service.offer("GET", "/v1/users/sample", Users(worker).sample, admin=True)
 
     service.offer("POST", "/v1/models", models.upload, admin=True, openapi_extra=BINARY_BODY)
     service.offer("GET", "/v1/models", models.list_models, admin=True)
