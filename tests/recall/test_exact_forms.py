@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from recsieve_recall.nearest import Nearest, recall_of
 from recsieve_recall.neighbours import SHARED, WALK
 from recsieve_recall.routes import personalrank, simrank
-from recsieve_recall.space import Space
 from recsieve_recall.tally import Tally
 from recsieve_recall.top import top
 from tests.worlds import dataset_of, took
@@ -87,15 +87,12 @@ def test_top_is_a_stable_sort_of_the_positive_scores(seed):
     )
 
 
-def test_approximate_search_finds_nearly_all_that_exact_search_does():
+@pytest.mark.parametrize("spread", [0, 1])
+def test_approximate_search_finds_nearly_all_that_exact_search_does(spread):
     random = np.random.default_rng(0)
-    vectors = (
-        random.standard_normal((40, 32))[random.integers(0, 40, 8000)] + random.standard_normal((8000, 32)) / 2
-    ).astype(np.float32)
-    space = Space.of(vectors, np.ones(8000), np.ones(8000), np.ones(8000, bool))
-    found = [
-        np.isin(np.argsort(-vectors @ user)[:100], space.search(np.tile(user, (3, 1)), 100)[0]).mean()
-        for user in vectors[:30]
-    ]
-    assert len(space.centroids) > 1
-    assert np.mean(found) >= 0.95
+    points = random.standard_normal((40, 32))[random.integers(0, 40, 30_000)] + random.standard_normal((30_000, 32))
+    points = (points * random.lognormal(0, spread / 4, (30_000, 1))).astype(np.float32)
+    nearest, unseen = Nearest.fit(np.arange(30_000, dtype=np.int32), points, points[:200]), points[200:300]
+    found = nearest.build(points[nearest.items]).search(unseen, 100)[1]
+    assert nearest.probes < len(nearest.centroids) / 2
+    assert recall_of(found, np.argsort(-unseen @ points.T)[:, :100]) >= 0.95

@@ -46,7 +46,8 @@ class Candidates:
 
         picks, source = dict(self.picks), 0
         if "popular" in picks:
-            picks["popular"] = Picks(*map(np.concatenate, zip(picks["popular"], extra, strict=True)))
+            items, scores = picks["popular"]
+            picks["popular"] = Picks(np.concatenate([items, extra.items]), np.concatenate([scores, extra.scores]))
             source = 1 << list(picks).index("popular")
         sources = np.concatenate([self.sources, np.full(len(extra.items), source, np.int32)])
         return replace(self, items=np.concatenate([self.items, extra.items]), sources=sources, picks=picks)

@@ -1,14 +1,14 @@
-"""Items as vectors: fold a history into the same space, search around it with FAISS, and score any item."""
+"""Items as vectors: fold a history into the same space, search around it, and score any item."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-import faiss
 import numpy as np
-from faiss.contrib.ivf_tools import add_preassigned
 
 from recsieve_recall.history import VIEWS, History
+from recsieve_recall.nearest import Nearest
 from recsieve_shared.arrays import Floats, Ints, SignedBytes, grown
 from recsieve_shared.kernel import unchecked_kernel
 
@@ -16,62 +16,39 @@ SPACE_COLUMNS = tuple(f"{measure}_{view}" for measure in ("score", "cosine", "co
 
 _SEARCHED_DIMENSIONS = 64  # the leading ones, which carry the most
 _COARSE_DIMENSIONS = 32
-_EXACT_BELOW = 2000
-_PROBES = 8
-_NOT_SEARCHED = -1
 _PULL, _GAIN, _COARSE, _UNIT = range(4)
 
 
 @dataclass(eq=False)
 class Space:
-    """Only arrays are stored. The FAISS index is built from them, since a damaged one would end the process."""
-
     directions: SignedBytes  # [items, dimensions]
     scales: Floats  # [items, 4]; see `_quantised`
-    centroids: Floats  # [cells, searched dimensions]
-    cells: Ints  # [items]
+    nearest: Nearest
 
     def __post_init__(self) -> None:
         items, dimensions = self.directions.shape
-        shapes = self.scales.shape, self.cells.shape, self.centroids.shape[1:]
-        if shapes != ((items, 4), (items,), (min(dimensions, _SEARCHED_DIMENSIONS),)) or not self.centroids.size:
-            raise ValueError("the vectors, their scales and their cells don't match")
-        if self.cells.max(initial=0) >= len(self.centroids):
-            raise ValueError("a vector is in a cell that doesn't exist")
+        if self.scales.shape != (items, 4) or self.nearest.centroids.shape[1] != min(dimensions, _SEARCHED_DIMENSIONS):
+            raise ValueError("the vectors, their scales and their index don't match")
 
     @classmethod
-    def of(cls, vectors: Floats, pull: np.ndarray, gain: np.ndarray, searched: np.ndarray) -> Self:
-        """An item moves a user's vector by `pull` × its own, and scores `gain` × its product with the user's."""
+    def of(cls, vectors: Floats, pull: np.ndarray, gain: np.ndarray, histories: Sequence[History]) -> Self:
+        """An item moves a user's vector by `pull` × its own, and scores `gain` × its product with the user's.
+
+        The index is made just thorough enough for these histories.
+        """
         directions, scales = _quantised(vectors, pull, gain)
-        items = np.flatnonzero(searched & vectors.any(axis=1))
-        points = np.ascontiguousarray(vectors[items, :_SEARCHED_DIMENSIONS])
-        faiss.normalize_L2(points)
-        cells = np.full(len(vectors), _NOT_SEARCHED, np.int32)
-        if len(items) < _EXACT_BELOW:
-            cells[items], centroids = 0, np.ones((1, points.shape[1]), np.float32)
-        else:
-            count = int(len(items) ** 0.5)
-            means = faiss.Kmeans(points.shape[1], count, niter=8, spherical=True, max_points_per_centroid=64, seed=0)
-            means.train(points)
-            cells[items], centroids = means.assign(points)[1], means.centroids
-        return cls(directions, scales, centroids, cells)
+        items = np.flatnonzero(scales[:, _GAIN]).astype(np.int32)
+        points = _points(directions, scales, items)
+        users = (_fold(history.seeds, history.views, directions, scales) for history in histories)
+        queries = np.array([query_point(user)[0] for user in users if user.any()], np.float32)
+        return cls(directions, scales, Nearest.fit(items, points, queries))
 
     @cached_property
-    def index(self) -> faiss.Index:
-        count, dimensions = self.centroids.shape
-        coarse = faiss.IndexFlatIP(dimensions)
-        coarse.add(self.centroids)
-        index = faiss.IndexIVFScalarQuantizer(
-            coarse, dimensions, count, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT, False
-        )
-        index.is_trained, index.nprobe = True, _PROBES
-        items = np.flatnonzero(self.cells >= 0)
-        add_preassigned(index, self.points(items), self.cells[items].astype(np.int64), items)
-        return index
+    def index(self) -> Any:
+        return self.nearest.build(self.points(self.nearest.items))
 
     def points(self, items: np.ndarray) -> Floats:
-        """The items as the index holds them."""
-        return self.directions[items, :_SEARCHED_DIMENSIONS] * self.scales[items, _GAIN, None]
+        return _points(self.directions, self.scales, items)
 
     def fold(self, history: History) -> Floats:
         """[VIEWS, dimensions]: the user, as each view of the history has it."""
@@ -79,8 +56,7 @@ class Space:
 
     def search(self, user: Floats, most: int) -> tuple[Ints, Floats]:
         """Items and their scores, of which the best is 1."""
-        point = user[:1, :_SEARCHED_DIMENSIONS] + user[1:2, :_SEARCHED_DIMENSIONS]
-        (scores,), (items,) = self.index.search(point, most)
+        (scores,), (items,) = self.index.search(query_point(user), most)
         found = np.count_nonzero(scores > 0)  # FAISS pads with -1 at the lowest float
         return items[:found].astype(np.int32), scores[:found] / scores[0]
 
@@ -95,6 +71,15 @@ class Space:
         self.directions[items], self.scales[items] = _quantised(vector[None], one, one)
         if vector.any():
             index.add_with_ids(self.points(items), items)
+
+
+def query_point(user: Floats) -> Floats:
+    """[1, searched dimensions]: the whole history and its recent part, alike."""
+    return user[:1, :_SEARCHED_DIMENSIONS] + user[1:2, :_SEARCHED_DIMENSIONS]
+
+
+def _points(directions: SignedBytes, scales: Floats, items: np.ndarray) -> Floats:
+    return directions[items, :_SEARCHED_DIMENSIONS] * scales[items, _GAIN, None]
 
 
 def _quantised(vectors: Floats, pull: np.ndarray, gain: np.ndarray) -> tuple[SignedBytes, Floats]:

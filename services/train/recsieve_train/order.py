@@ -29,7 +29,7 @@ def order_matters(events: Events, item_ids: Vocabulary) -> bool:
         """How concentrated the steps are, and how many of them were taken twice."""
         sources, targets = steps(order)
         counts = np.unique(sources.astype(np.int64) << 32 | targets, return_counts=True)[1]
-        return counts @ np.log(counts), int(np.count_nonzero(counts > 1))
+        return float(counts @ np.log(counts)), int(np.count_nonzero(counts > 1))
 
     sample = random.permutation(np.column_stack(steps(as_given)))[:_SAMPLE].tolist()
     ids = [(item_ids[source], item_ids[target]) for source, target in sample]

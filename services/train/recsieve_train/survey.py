@@ -58,7 +58,8 @@ class Survey:
     def ask(self, funnel: Funnel, cases: Iterable[Case]) -> None:
         self._numbers = funnel.features.schema.item.numbers
         by_rank = 1 / (RANK_OFFSET + np.arange(2 * self.plan.candidates))
-        to_rank, timed = np.append(0, by_rank.cumsum()), []
+        to_rank = np.append(0, by_rank.cumsum())
+        timed: list[tuple[Case, np.ndarray]] = []
         for case in islice(cases, _MOST_CASES):
             candidates = funnel.recall(case.query, case.gate, 1)
             votes = np.zeros((len(case.wanted), len(self._routes)))

@@ -13,6 +13,7 @@ from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed, joined
 from recsieve_recall.space import SPACE_COLUMNS, Space
 from recsieve_recall.strongest import summed
+from recsieve_recall.tally import NOTHING
 from recsieve_shared.arrays import Floats
 
 _MOST_DIMENSIONS = 256
@@ -20,6 +21,7 @@ _MOST_NUMBERS = 64_000_000  # a large catalogue gets fewer dimensions
 _OWN_DIMENSIONS = 64
 _POWER_STEPS = 3
 _FOUND = 80
+_SAMPLED_USERS = 200
 
 
 @dataclass(eq=False)
@@ -42,7 +44,7 @@ class Embedding(Route):
             return cls(learned, None, np.empty((0, 0), np.float32))
         projection = np.linalg.eigh(past.vectors.T @ past.vectors)[1][:, ::-1][:, :_OWN_DIMENSIONS].copy()
         ones = np.ones(past.items)
-        return cls(learned, Space.of(_unit(past.vectors @ projection), ones, ones, past.catalogue.offered), projection)
+        return cls(learned, Space.of(_unit(past.vectors @ projection), ones, ones, _some_histories(past)), projection)
 
     def retrieve(self, query: Query) -> Offer:
         return joined(_near(self.learned, query.history), _near(self.own, query.history))
@@ -61,6 +63,11 @@ def _near(space: Space | None, history: History) -> Offer:
     return Offer(*space.search(user, _FOUND + len(history.seeds)), lambda items: space.evidence(user, items))
 
 
+def _some_histories(past: Past) -> list[History]:
+    users = np.random.default_rng(0).permutation(np.flatnonzero(past.taken.lengths))[:_SAMPLED_USERS]
+    return [past.people.history_of(user, None, NOTHING, past.clock) for user in users]
+
+
 def _spectral(past: Past) -> Space:
     """The leading singular vectors of the degree-normalised user-item matrix, by subspace iteration."""
     known, root = np.flatnonzero(past.popularity), np.sqrt(past.popularity + 2).astype(np.float32)
@@ -70,14 +77,14 @@ def _spectral(past: Past) -> Space:
     by_item = summed(items, users, weights, (past.items, len(past.taken)))[known]
     by_user = by_item.T.tocsr()
 
-    smaller_side = min(len(known), np.count_nonzero(past.taken.lengths))
+    smaller_side = min(len(known), int(np.count_nonzero(past.taken.lengths)))
     dimensions = min(max(smaller_side // 16, 8), smaller_side, _MOST_DIMENSIONS, max(_MOST_NUMBERS // len(known), 32))
     basis = by_item @ np.random.default_rng(0).standard_normal((len(past.taken), dimensions), np.float32)
     for _ in range(_POWER_STEPS):
         basis = _orthonormal(by_item @ (by_user @ basis))
     vectors = np.zeros((past.items, basis.shape[1]), np.float32)
     vectors[known] = basis
-    return Space.of(vectors, 1 / root, root, past.popularity > 1)
+    return Space.of(vectors, 1 / root, root, _some_histories(past))
 
 
 def _orthonormal(vectors: Floats) -> Floats:

@@ -78,7 +78,8 @@ def compare(
     study, fitted = study_and_fit(dataset, settings, rankers, refit=False, device=device, progress=progress)
     if not fitted or not (held_out := study.held_out):
         raise InputError(f"nothing can be compared, because {too_few(study)}")
-    funnel, costs, routes = held_out.funnel, {}, {}
+    funnel, costs = held_out.funnel, {}
+    routes: dict[str, Route] = {}
     fitted = list({fit.ranker.name: fit for fit in fitted}.values())
 
     with threadpool_limits(1):
