@@ -219,3 +219,8 @@ def test_an_odd_attribute_stops_nothing(read_items):
     pl.DataFrame({"item_id": ["a"], "images": [[{"url": "x"}]]}).write_parquet(parquet)
     tables = read_items(parquet.getvalue(), "i.parquet")
     assert (tables.items.columns, "images" in tables.notes[0]) == (["item_id"], True)
+
+
+def test_a_column_of_times_under_a_strange_name_is_pointed_out(read):
+    (note,) = read("user_id,item_id,InvoiceDate\n1,a,2025-01-01\n").notes
+    assert note.endswith("add --column timestamp=InvoiceDate")

@@ -1,0 +1,146 @@
+"""One table's files as a typed frame."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from recsieve_shared.columns import name_key
+from recsieve_shared.errors import InputError
+from recsieve_train.reading.attributes import stray_text, to_attribute
+from recsieve_train.reading.batches import read_batches
+from recsieve_train.reading.delimited import LINE
+from recsieve_train.reading.names import Naming
+from recsieve_train.reading.sheet import FILE, Sheet, stack
+from recsieve_train.reading.source import Source
+from recsieve_train.reading.times import to_times
+from recsieve_train.reading.values import (
+    is_list_of_nested,
+    refuse,
+    to_flags,
+    to_ids,
+    to_lists,
+    to_numbers,
+    to_text,
+    to_vectors,
+)
+
+Groups = Sequence[Sequence[Path]]  # a table's files in each DATA, which may write dates and numbers in its own way
+
+
+class FrameReader:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.notes: list[str] = []
+        self.keys_met: set[str] = set()  # of the files' columns that were used
+
+    def read(self, table: str, groups: Groups, context: Sequence[str] = ()) -> list[pl.DataFrame]:
+        """One typed frame for each group that has rows."""
+        naming = Naming(table, self.source.columns, context)
+        frames = []
+        for files in groups:
+            sheet = self._gather(files, naming)
+            if sheet.rows.is_empty():
+                self.notes.append(f"{files[0]}: has no rows")
+                continue
+            with sheet.naming_lines():
+                typed = [self._typed(table, column) for column in sheet.rows.drop(LINE, FILE)]
+            for column in typed:
+                if table in ("items", "users") and column.name not in (*naming.needed, "title"):
+                    self.notes += stray_text(sheet, column)
+            rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
+            needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
+            frames.append(self._complete(sheet, rows, needed))
+        return frames
+
+    def _gather(self, files: Sequence[Path], naming: Naming) -> Sheet:
+        dialect = self.source if naming.table == "events" else replace(self.source, header=())
+        batches: list[pl.DataFrame] = []
+        for place, path in enumerate(files):
+            for batch in read_batches(path, dialect, naming.wanted()):
+                if naming.table == "events" and "timestamp" not in naming.stated:
+                    batch = _date_with_clock(batch)
+                matched = naming.match(path, batch.drop(LINE).columns)
+                self.keys_met.update(map(name_key, matched.values()))
+                if naming.table == "events" and "timestamp" not in {**matched, **naming.stated} and not batches:
+                    self.notes += _overlooked_time(path, batch.columns, matched.values())
+                columns = [batch[column].alias(name) for name, column in matched.items()]
+                batches.append(batch.select(*columns, LINE).with_columns(pl.lit(place, pl.UInt32).alias(FILE)))
+        rows = stack(batches) if batches else pl.DataFrame()
+        if naming.table == "items" and {"timestamp", "property", "value"} <= set(rows.columns):
+            rows = self._spread_properties(Sheet(files, rows))
+        return Sheet(files, rows)
+
+    def _spread_properties(self, sheet: Sheet) -> pl.DataFrame:
+        """RetailRocket has a row for each change of a property, and has hashed the names of all but these two."""
+        with sheet.naming_lines():
+            rows = sheet.rows.with_columns(to_times(sheet.rows["timestamp"], self.source))
+        latest = {
+            name: pl.col("value").filter(pl.col("property") == written).last()
+            for name, written in [("tags", "categoryid"), ("available", "available")]
+        }
+        self.notes.append(f"{sheet.files[0]}: of the properties, only categoryid (as the tag) and available are used")
+        in_order = rows.sort("timestamp", maintain_order=True)
+        return in_order.group_by("item_id", maintain_order=True).agg(pl.last(LINE, FILE), **latest)
+
+    def _typed(self, table: str, cells: pl.Series) -> pl.Series:
+        match table, cells.name:
+            case ("events", "event_id") | ("links", "friend_id") | (_, "user_id" | "item_id"):
+                return to_ids(cells)
+            case ("events", "timestamp") | ("items", "created_at"):
+                return to_times(cells, self.source)
+            case "events", "event":
+                return to_text(to_text(cells).str.strip_chars().str.to_lowercase())
+            case "events", "rating":
+                return to_numbers(cells, self.source.decimal)
+            case "links", "weight":
+                weights = to_numbers(cells, self.source.decimal)
+                refuse(cells, ~weights.is_between(0, 1e30), "must be a number from 0 to 1e30")
+                return weights
+            case "items", "title" if cells.dtype == pl.List:
+                return to_lists(cells).list.join(" ")
+            case ("events", _) | ("items", "title"):
+                return to_text(to_text(cells).str.strip_chars())
+            case "items", "available":
+                return to_flags(cells)
+            case "items", "embedding":
+                return to_vectors(cells)
+            case _, "tags":
+                return to_lists(cells)
+        if is_list_of_nested(cells):
+            self.notes.append(f"The {table}' {cells.name} has lists or objects in its lists, and is left out")
+            return cells.clear(len(cells))
+        return to_attribute(cells, self.source)
+
+    def _complete(self, sheet: Sheet, rows: pl.DataFrame, needed: list[str]) -> pl.DataFrame:
+        """Real exports have rows without an id, such as guests' purchases. They are counted, and left out."""
+        keep = pl.repeat(True, rows.height, eager=True)
+        for name in needed:
+            if (lacking := keep & rows[name].is_null()).any():
+                first, keep = sheet.where(lacking.arg_true()[0]), keep & ~lacking
+                if not keep.any():
+                    raise InputError(f"{first}: has no {name}, and no other row is complete either")
+                self.note(int(lacking.sum()), f"rows have no {name} and are left out; the first is {first}")
+        return rows.filter(keep)
+
+    def note(self, count: int, what: str) -> None:
+        if count:
+            self.notes.append(f"{count:,} {what}")
+
+
+def _date_with_clock(batch: pl.DataFrame) -> pl.DataFrame:
+    """Spreadsheets often have the date in one column and the time of day in the next."""
+    named = {name_key(column.name): column for column in batch if column.name != LINE}
+    if "date" in named and "time" in named and to_text(named["time"]).str.contains("^[0-9]{1,2}:").all():
+        joined = to_text(named["date"]) + (" " + to_text(named["time"])).fill_null("")
+        return batch.drop(named["time"].name).with_columns(joined)
+    return batch
+
+
+def _overlooked_time(path: Path, columns: Sequence[str], used: Collection[str]) -> list[str]:
+    likely = [column for column in columns if column not in used and re.search("date|time", column.lower())]
+    return [
+        f"{path}: is read without times; if {name!r} has them, add --column timestamp={name}" for name in likely[:1]
+    ]
