@@ -80,7 +80,8 @@ class Load(NamedTuple):
     def run(self, seconds: int) -> Run:
         run = wrk(self.server, self.path, self.bodies, seconds, self.connections)
         if run.failed or not run.requests:
-            sys.exit(f"{self.path}: {run.failed:.0f} of {run.requests:.0f} requests failed")
+            answer = self.server.api.post(self.path, content=self.bodies.read_text().splitlines()[0]).text
+            sys.exit(f"{self.path}: {run.failed:.0f} of {run.requests:.0f} requests failed; one more got {answer}")
         self.server.api.get("/healthz")  # answered once the requests that wrk left behind are done
         return run
 

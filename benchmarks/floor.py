@@ -10,7 +10,7 @@ from redis.asyncio import Redis
 
 
 def lean_app() -> FastAPI:
-    app = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False})
+    app = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False}, strict_content_type=False)
 
     @app.get("/healthz")
     async def healthz() -> None:
