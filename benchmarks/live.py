@@ -5,6 +5,7 @@
 Lists are timed on four services in turn, round after round, and the best round of each counts. "No live state" is
 SQLite with nothing in it. In the others, each user who asks has 10 live events. Then events are sent in batches
 of 100, each with a random `event_id`, and the time includes the worker's taking them into its trends.
+Last, a model is pushed to two workers that must replay those events over it.
 """
 
 import argparse
@@ -13,14 +14,16 @@ import secrets
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx
 import numpy as np
 
 from recsieve_train.trained import Trained
-from tests.service.calls import API_KEY
+from tests.service.calls import API_KEY, ok
 from tests.service.processes import RedisServer, Server
 
 USERS, LIVE_EVENTS, BATCH, CONNECTIONS = 1000, 10, 100, 16
@@ -54,7 +57,8 @@ class Traffic:
     """Users and items of the model, with items drawn by their popularity."""
 
     def __init__(self, model: Path) -> None:
-        self.funnel, self.random = Trained.load(model).funnel, np.random.default_rng(0)
+        self.trained, self.random = Trained.load(model), np.random.default_rng(0)
+        self.funnel = self.trained.funnel
         heat = self.funnel.popular.heat.astype(np.float64)
         self.shares = heat / heat.sum()
 
@@ -96,6 +100,21 @@ def time_events(name: str, server: Server, bodies: Path, seconds: int) -> None:
     print(f"{name:22} {rate:6,.0f} events/s, {run.failed:.0f} failed; a batch takes p50 {run.p50 / 1000:.1f} ms")
 
 
+def time_swap(name: str, server: Server, traffic: Traffic, folder: Path) -> None:
+    """Each question comes on a new connection, which either worker may accept."""
+    traffic.trained.funnel.candidates += 1
+    version = traffic.trained.save(folder / "next.rsv")
+    with server.client(limits=httpx.Limits(max_keepalive_connections=0)) as client, ThreadPoolExecutor(4) as pool:
+        began = time.perf_counter()
+        ok(server.push(folder / "next.rsv"))
+        last_old = pushed = time.perf_counter()
+        while time.perf_counter() < last_old + 1:
+            if set(pool.map(lambda _: ok(client.post("/v1/recommend"))["model"], range(4))) != {version}:
+                last_old = time.perf_counter()
+    late = last_old - pushed
+    print(f"{name:22} a push to two workers takes {pushed - began:.1f} s; the last old answer comes {late:.2f} s later")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
@@ -118,8 +137,10 @@ def main() -> None:
         }
         time_lists(servers, traffic, folder, given.seconds, given.rounds)
         bodies = write_lines(folder / "events.jsonl", [traffic.batch() for _ in range(2000)])
-        for name in ("SQLite", "Redis"):
+        for name, flags in (("SQLite", ()), ("Redis", ("--redis", redis.url))):
             time_events(name, servers[name], bodies, given.seconds * given.rounds)
+            servers[name].kill()
+            time_swap(name, start(servers[name].state.name, "--workers", 2, *flags), traffic, folder)
 
 
 if __name__ == "__main__":

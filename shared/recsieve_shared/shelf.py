@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from time import monotonic
 from typing import Generic, TypeVar
 
 from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.state import locked
 from recsieve_shared.web import metrics
 from recsieve_shared.web.logs import Outage
 from recsieve_shared.web.refusal import Refusal
@@ -14,6 +16,7 @@ from recsieve_shared.web.refusal import Refusal
 POLL_SECONDS = 0.05
 
 _RETRY_SECONDS = 2.0
+_PATIENCE_SECONDS = 10.0
 
 Model = TypeVar("Model")
 
@@ -32,6 +35,7 @@ class Shelf(ABC, Generic[Model]):
         self._needed: dict[str, float] = {}
         self._loading: dict[str, asyncio.Task[Model]] = {}
         self._syncing = asyncio.Lock()
+        self._loading_lock = registry.folder / "loading.lock"  # shared by the workers that are loading a model
 
     @abstractmethod
     async def load(self, summary: Summary) -> Model:
@@ -59,7 +63,8 @@ class Shelf(ABC, Generic[Model]):
             summary = self.registry.read().models.get(version)
             if summary is None:
                 raise Refusal(404, f"there is no model {version} in the state folder, which the services must share")
-            model = self.loaded[version] = await self.load(summary)
+            with locked(self._loading_lock, shared=True):
+                model = self.loaded[version] = await self.load(summary)
         except Exception:
             metrics.model_loads("failed").inc()
             raise
@@ -67,6 +72,17 @@ class Shelf(ABC, Generic[Model]):
             del self._loading[version]
         metrics.model_loads("loaded").inc()
         self._needed[version] = monotonic()
+        return model
+
+    async def fetch_everywhere(self, staged: str) -> Model:
+        """Also wait for the other workers of both services, though not for one that takes far longer than this one."""
+        began = monotonic()
+        model, _ = await asyncio.gather(self.fetch(staged), asyncio.sleep(2 * POLL_SECONDS))  # for all to notice
+        deadline = monotonic() + 2 * (monotonic() - began) + _PATIENCE_SECONDS
+        while monotonic() < deadline:
+            with suppress(BlockingIOError), locked(self._loading_lock, wait=False):
+                break
+            await asyncio.sleep(POLL_SECONDS)
         return model
 
     async def sync(self) -> None:

@@ -1,4 +1,5 @@
 import struct
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,13 @@ from recsieve_rank.endpoints import read_rankers
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Quality
+from recsieve_shared.registry import Registry
+from recsieve_shared.state import locked
 from recsieve_shared.table import TableEncoder
 from recsieve_train.ctr import Table, train_table
 from recsieve_train.trained import Trained
 from tests.service.calls import ok, refused
+from tests.service.processes import wait_for
 
 
 def version(path):
@@ -20,7 +24,7 @@ def version(path):
 
 
 def files(service):
-    return {path.stem for path in (service.state / "models").iterdir()} - {"index", "switch"}
+    return {path.stem for path in (service.state / "models").iterdir()} - {"index", "switch", "loading"}
 
 
 def test_a_service_with_no_model_takes_events_and_waits_for_one(start, artifact):
@@ -39,6 +43,25 @@ def test_a_restart_undoes_no_push_and_no_rollback(service, start, artifact, seco
     ok(service.admin.post("/v1/models/rollback"))
     assert "no earlier model" in refused(service.admin.post("/v1/models/rollback"), 409)
     assert start(second).recommend()["model"] == version(artifact)
+
+
+def test_serving_a_file_again_mends_its_damaged_copy(service, start, artifact):
+    copy = service.state / "models" / f"{version(artifact)}.rsv"
+    copy.unlink()
+    with pytest.raises(InputError, match="can't be read"):
+        start(None)
+    assert start(artifact).ids()
+
+
+def test_an_activation_waits_for_a_worker_that_is_still_loading(service, artifact, second):
+    with ThreadPoolExecutor() as pool:
+        with locked(service.state / "models" / "loading.lock", shared=True):
+            pushing = pool.submit(service.push, second)
+            wait_for(lambda: Registry(service.state, 5).read().staged)
+            assert "another model is being activated" in refused(service.admin.post("/v1/models/rollback"), 409)
+            assert not wait([pushing], timeout=0.7).done
+            assert service.recommend()["model"] == version(artifact)
+        assert ok(pushing.result())["version"] == service.recommend()["model"] == version(second)
 
 
 def test_an_upload_can_wait_to_be_activated(service, artifact, second):

@@ -73,6 +73,7 @@ def traffic(server, call, clients=4):
 
 
 def test_ten_swaps_and_rollbacks_under_load_fail_no_request_and_mix_no_versions(site, artifact, second):
+    """This comes first, while the site has no events, so its lists are also those of each artifact in one process."""
     expected = {}
     for path in (artifact, second):
         trained = Trained.load(path)

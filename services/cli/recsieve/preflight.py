@@ -22,10 +22,16 @@ def preflight(settings: ServingSettings, artifact: Path | None) -> None:
         _check_scenarios(settings)
         asyncio.run(_check_store(settings))
     registry = Registry(settings.state, settings.keep_models)
-    if artifact and Artifact(artifact).version not in registry.read().known:
+    index, version = registry.read(), artifact and Artifact(artifact).version
+    if artifact and version not in index.known:
         _activate(artifact, registry)
-    elif active := registry.read().active:
-        Artifact(registry.path(active))
+    elif index.active:
+        try:
+            Artifact(registry.path(index.active))
+        except InputError:
+            if not artifact or version != index.active:
+                raise
+            _activate(artifact, registry)  # mends the state folder's copy
 
 
 def _activate(artifact: Path, registry: Registry) -> None:

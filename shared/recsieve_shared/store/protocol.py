@@ -8,7 +8,7 @@ from recsieve_shared.schemas.writes import Event
 
 FORMAT_VERSION = 1
 CHANGES_PER_READ = 500
-EVENTS_PER_READ = 5000
+EVENTS_PER_READ = 1000  # few enough that taking them in holds up no request for long
 
 
 class StoreDown(Exception):

@@ -131,7 +131,7 @@ async def _fill(
     for _ in range(_MOST_ROUNDS):
         candidates = layout.with_pins(recall(gate), gate)
         passage.watch.lap("recall")
-        layout.take(candidates, await passage.score(scored_for, candidates))
+        layout.take(candidates, await passage.score(scored_for, candidates, bursts=scored_for is user))
         if not layout.room or len(candidates.items) < n:
             break
         gate = selection.gate(user, layout.spoken_for(), layout.full_values())

@@ -68,11 +68,11 @@ class Models:
             await asyncio.to_thread(os.fsync, file.fileno())
 
     async def _switch(self, version: str, commit: Callable[[], None]) -> None:
-        """All workers warm a staged model side by side, so by the time it is warm here, they are ready to move."""
+        """Every worker warms a staged model, so that all can move as soon as it is active."""
         worker = self.worker
         await asyncio.to_thread(worker.registry.stage, version)
         try:
-            await worker.before_serving(await worker.fetch(version))
+            await worker.before_serving(await worker.fetch_everywhere(version))
             await asyncio.to_thread(commit)
         finally:
             await asyncio.to_thread(worker.registry.stage, None)

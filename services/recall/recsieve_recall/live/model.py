@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from recsieve_recall import updates
+from recsieve_recall.bursts import Bursts
 from recsieve_recall.cursor import Checksums
 from recsieve_recall.events import DISLIKE
 from recsieve_recall.filters import Filters
@@ -35,6 +36,7 @@ class LiveFunnel:
         self.funnel = funnel
         self.filters = Filters(funnel.catalogue, funnel.clock)
         self.checksums = Checksums(funnel.catalogue.ids)
+        self.bursts = Bursts(funnel)
         self.position = Position()
         self.ids_when_loaded = self.ids
         self._added = added
@@ -63,6 +65,7 @@ class LiveFunnel:
             _attempt(self._apply_change, change)
         if events := self.unheld(news.events):
             _attempt(updates.observe, self.funnel, events)
+            _attempt(self.bursts.observe, events)
         self.position = news.position
 
     def _apply_change(self, change: Change) -> None:

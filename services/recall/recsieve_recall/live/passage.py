@@ -37,7 +37,7 @@ class Passage:
         later = self.live.unheld(history) if history else ()
         return self.funnel.query(visit.user_id, visit.recent_items or (), visit.context, visit.timestamp, later)
 
-    async def score(self, query: Query, candidates: Candidates) -> Floats:
+    async def score(self, query: Query, candidates: Candidates, *, bursts: bool = True) -> Floats:
         """Without a ranker every score is 0, which leaves the candidates in recall's order."""
         self.degraded.update(candidates.failed)
         ranking = self._worker.ranking
@@ -53,7 +53,7 @@ class Passage:
             self.degraded.add("ranker")
             scores = np.zeros(len(candidates.items), np.float32)
         self.watch.lap("rank")
-        return scores
+        return self.live.bursts.lifted(candidates.items, scores) if bursts else scores
 
     def items(self, entries: Iterable[Placed]) -> list[Item]:
         ids, attributes = self.funnel.catalogue.ids, self.funnel.catalogue.attributes
