@@ -129,15 +129,15 @@ def contenders(name: str) -> list[Call]:
 
 
 def milliseconds(calls: list[Call], turns: int = 5) -> list[float]:
-    """Each call's median time. They take turns, so that a busy moment slows them all."""
+    """Each call's median CPU time. They take turns, so that a busy moment slows them all."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(turns):
         for call, taken in zip(calls, times, strict=True):
             call()
-            end = time.perf_counter() + 0.04
-            while (started := time.perf_counter()) < end:
+            end = time.thread_time() + 0.04
+            while (started := time.thread_time()) < end:
                 call()
-                taken.append(time.perf_counter() - started)
+                taken.append(time.thread_time() - started)
     return [1000 * float(np.median(taken)) for taken in times]
 
 

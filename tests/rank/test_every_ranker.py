@@ -1,4 +1,4 @@
-"""What every ranker must do, on lists and on a table."""
+"""What every ranker must do."""
 
 from dataclasses import replace
 from functools import cache
@@ -24,7 +24,8 @@ NEEDS = {
     "din": "had",
     "dien": "latest",
 }
-CASES = [(name, LISTS) for name in RANKERS] + [(name, TABLE) for name in RANKERS if not RANKERS[name].history]
+ON_A_TABLE_TOO = ["lr", "poly2", "ffm", "gbdt", "deepfm", "xdeepfm", "fnn"]
+CASES = [(name, LISTS) for name in RANKERS] + [(name, TABLE) for name in ON_A_TABLE_TOO]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def with_trees(tmp_path_factory):
     @cache
     def fit(schema):
         shards = write_shards(tmp_path_factory.mktemp("trees"), planted(schema, "bands"))
-        names = [name for name, recipe in RANKERS.items() if recipe.trees]
+        names = [name for name, case in CASES if case is schema and RANKERS[name].trees]
         return {one.ranker.name: one.ranker for one in fit_rankers(names, schema, *shards, RankerSettings(epochs=2))}
 
     return fit
