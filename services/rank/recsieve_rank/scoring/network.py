@@ -1,12 +1,12 @@
 """A trained network: its encoder, its tables, and its layers as an ONNX graph for one list."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from recsieve_rank.scoring.encoder import Encoder
-from recsieve_rank.scoring.graph import Graph
-from recsieve_rank.scoring.tables import Tables
+from recsieve_rank.scoring.tables import Inputs, Tables
 from recsieve_shared.arrays import Bytes, Floats
 from recsieve_shared.rows import Rows
 
@@ -25,7 +25,9 @@ class Network:
             raise ValueError("the embedding tables don't match their vocabularies")
 
     @cached_property
-    def _graph(self) -> Graph:
+    def _graph(self) -> Callable[[Inputs[Floats]], Floats]:
+        from recsieve_rank.scoring.graph import Graph  # ONNX takes half a second to import, and trees don't need it.
+
         return Graph(self.onnx.tobytes())
 
     def logits(self, rows: Rows) -> Floats:
