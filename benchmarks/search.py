@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from recsieve_recall.nearest import exact_search, recall_of
-from recsieve_recall.space import query_point
+from recsieve_recall.space import SEARCHED_DIMENSIONS, query_point
 from recsieve_train.trained import Trained
 
 
@@ -19,9 +19,9 @@ def main(artifact: Path) -> None:
     funnel = Trained.load(artifact).funnel
     space, active = funnel.routes["embedding"].learned, np.flatnonzero(funnel.people.history.lengths)
     users = np.random.default_rng(1).permutation(active)[:500]
-    folded = [space.fold(funnel.query(funnel.people.ids[user]).history) for user in users]
+    folded = [space.vectors.fold(funnel.query(funnel.people.ids[user]).history) for user in users]
     queries = np.concatenate([query_point(user) for user in folded if user.any()])
-    points, index = space.points(np.arange(len(space.scales))), space.index
+    points, index = space.vectors.leading(np.arange(len(space.vectors.scales)), SEARCHED_DIMENSIONS), space.index
 
     start = time.perf_counter()
     found = np.concatenate([index.search(query[None], 100)[1] for query in queries])

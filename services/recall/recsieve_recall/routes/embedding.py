@@ -7,47 +7,58 @@ from typing import Any, Self
 import numpy as np
 
 from recsieve_recall.catalogue import Catalogue
+from recsieve_recall.encoder import ENCODER_COLUMNS, Encoder
 from recsieve_recall.history import History
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed, joined
-from recsieve_recall.space import SPACE_COLUMNS, Space
-from recsieve_recall.strongest import summed
+from recsieve_recall.space import SEARCHED_DIMENSIONS, Space
+from recsieve_recall.spectral import spectral_vectors
 from recsieve_recall.tally import NOTHING
+from recsieve_recall.vectors import VECTOR_COLUMNS, Vectors
 from recsieve_shared.arrays import Floats
 
-_MOST_DIMENSIONS = 256
-_MOST_NUMBERS = 64_000_000  # a large catalogue gets fewer dimensions
-_OWN_DIMENSIONS = 64
-_POWER_STEPS = 3
 _FOUND = 80
 _SAMPLED_USERS = 200
 
 
 @dataclass(eq=False)
 class Embedding(Route):
-    """Two spaces: one learned from who took what, and one of the items' own `embedding` column."""
+    """Searches two spaces: one learned from events and tags, and one of the items' own `embedding` column.
 
-    columns = (*SPACE_COLUMNS, *(f"own_{name}" for name in SPACE_COLUMNS))
+    The encoder only adds evidence.
+    """
+
+    columns = (
+        *VECTOR_COLUMNS,
+        *(f"own_{name}" for name in VECTOR_COLUMNS),
+        *(f"next_{name}" for name in ENCODER_COLUMNS),
+    )
     follows_items = True
 
     learned: Space | None
+    encoder: Encoder | None
     own: Space | None
     projection: Floats  # [an own vector's numbers, own dimensions]
 
     @classmethod
     def fit(cls, past: Past) -> Self:
-        learned = _spectral(past) if past.popularity.max(initial=0) > 1 and past.taken.lengths.max() > 1 else None
+        shared = past.popularity.max(initial=0) > 1 and past.taken.lengths.max() > 1
+        learned = _space(spectral_vectors(past), past) if shared else None
+        encoder = Encoder.fit(past) if shared else None
         if past.vectors is None or not past.vectors.any():
             if learned is None:
                 raise Unfed("needs users who share items, or an items table with an embedding column")
-            return cls(learned, None, np.empty((0, 0), np.float32))
-        projection = np.linalg.eigh(past.vectors.T @ past.vectors)[1][:, ::-1][:, :_OWN_DIMENSIONS].copy()
-        ones = np.ones(past.items)
-        return cls(learned, Space.of(_unit(past.vectors @ projection), ones, ones, _some_histories(past)), projection)
+            return cls(learned, encoder, None, np.empty((0, 0), np.float32))
+        projection = np.linalg.eigh(past.vectors.T @ past.vectors)[1][:, ::-1][:, :SEARCHED_DIMENSIONS].copy()
+        return cls(learned, encoder, _space(Vectors.of(_unit(past.vectors @ projection)), past), projection)
 
     def retrieve(self, query: Query) -> Offer:
-        return joined(_near(self.learned, query.history), _near(self.own, query.history))
+        history, encoder = query.history, self.encoder
+        encoded = Offer.empty(len(ENCODER_COLUMNS))
+        if encoder and len(history.seeds):
+            encoded = encoded._replace(evidence=lambda items: encoder.evidence(history, items))
+        return joined(joined(_near(self.learned, history), _near(self.own, history)), encoded)
 
     def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:
         if self.own and "embedding" in values:
@@ -58,40 +69,14 @@ class Embedding(Route):
 
 def _near(space: Space | None, history: History) -> Offer:
     if space is None or not len(history.seeds):
-        return Offer.empty(len(SPACE_COLUMNS))
-    user = space.fold(history)
-    return Offer(*space.search(user, _FOUND + len(history.seeds)), lambda items: space.evidence(user, items))
+        return Offer.empty(len(VECTOR_COLUMNS))
+    user = space.vectors.fold(history)
+    return Offer(*space.search(user, _FOUND + len(history.seeds)), lambda items: space.vectors.evidence(user, items))
 
 
-def _some_histories(past: Past) -> list[History]:
+def _space(vectors: Vectors, past: Past) -> Space:
     users = np.random.default_rng(0).permutation(np.flatnonzero(past.taken.lengths))[:_SAMPLED_USERS]
-    return [past.people.history_of(user, None, NOTHING, past.clock) for user in users]
-
-
-def _spectral(past: Past) -> Space:
-    """The leading singular vectors of the degree-normalised user-item matrix, by subspace iteration."""
-    known, root = np.flatnonzero(past.popularity), np.sqrt(past.popularity + 2).astype(np.float32)
-    items, places = past.takers.entries()
-    users = past.takers.values[places]
-    weights = past.taken.lengths[users].astype(np.float32) ** -0.5 / root[items]
-    by_item = summed(items, users, weights, (past.items, len(past.taken)))[known]
-    by_user = by_item.T.tocsr()
-
-    smaller_side = min(len(known), int(np.count_nonzero(past.taken.lengths)))
-    dimensions = min(max(smaller_side // 16, 8), smaller_side, _MOST_DIMENSIONS, max(_MOST_NUMBERS // len(known), 32))
-    basis = by_item @ np.random.default_rng(0).standard_normal((len(past.taken), dimensions), np.float32)
-    for _ in range(_POWER_STEPS):
-        basis = _orthonormal(by_item @ (by_user @ basis))
-    vectors = np.zeros((past.items, basis.shape[1]), np.float32)
-    vectors[known] = basis
-    return Space.of(vectors, 1 / root, root, _some_histories(past))
-
-
-def _orthonormal(vectors: Floats) -> Floats:
-    """The same span, strongest direction first. Through the Gram matrix, which is several times quicker than QR."""
-    strengths, rotation = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    real = np.flatnonzero(strengths > strengths[-1] * 1e-6)[::-1]
-    return vectors @ (rotation[:, real] / np.sqrt(strengths[real])).astype(np.float32)
+    return Space.of(vectors, [past.people.history_of(user, None, NOTHING, past.clock) for user in users])
 
 
 def _unit(vectors: Floats) -> Floats:
