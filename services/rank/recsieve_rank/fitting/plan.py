@@ -62,7 +62,7 @@ def _for_lists(job: Job, survey: Survey) -> Plan:
     settings, lists = job.settings, survey.lists
     batch = settings.batch_size or (64 if lists > 8000 else 32)
     per_epoch = math.ceil(lists / batch)
-    steps = min(max(8 * per_epoch, 300), int(6000 / job.recipe.cost))
+    steps = min(max(16 * per_epoch, 300), int(6000 / job.recipe.cost))
     steps = per_epoch * settings.epochs if settings.epochs else steps
     return Plan(
         dim=settings.embedding_dim or 16,
