@@ -35,6 +35,7 @@ class Shelf(ABC, Generic[Model]):
         self._needed: dict[str, float] = {}
         self._loading: dict[str, asyncio.Task[Model]] = {}
         self._syncing = asyncio.Lock()
+        self._outage = Outage("model")
         self._loading_lock = registry.folder / "loading.lock"  # shared by the workers that are loading a model
 
     @abstractmethod
@@ -46,7 +47,8 @@ class Shelf(ABC, Generic[Model]):
 
     def serving_version(self) -> str:
         if self.active_version is None:
-            raise Refusal(503, "no model is active; upload one with `recsieve push`")
+            cause = "the active model can't be loaded (see the log)" if self._outage.ongoing else "no model is active"
+            raise Refusal(503, f"{cause}; upload one with `recsieve push`")
         return self.active_version
 
     async def fetch(self, version: str) -> Model:
@@ -110,13 +112,15 @@ class Shelf(ABC, Generic[Model]):
         self._needed = {version: time for version, time in self._needed.items() if now - time <= self.linger}
         self.loaded = {version: model for version, model in self.loaded.items() if version in self._needed}
 
+    async def try_sync(self) -> None:
+        """While a model can't be loaded, the one before it goes on serving. With none, the worker takes a push."""
+        try:
+            await self.sync()
+            self._outage.end()
+        except Exception as error:
+            self._outage.begin(error)
+
     async def watch(self) -> None:
-        """While a model can't be loaded, the one before it goes on serving."""
-        outage = Outage("registry")
         while True:
-            await asyncio.sleep(_RETRY_SECONDS if outage.ongoing else POLL_SECONDS)
-            try:
-                await self.sync()
-                outage.end()
-            except Exception as error:
-                outage.begin(error)
+            await asyncio.sleep(_RETRY_SECONDS if self._outage.ongoing else POLL_SECONDS)
+            await self.try_sync()

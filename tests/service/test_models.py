@@ -53,6 +53,15 @@ def test_serving_a_file_again_mends_its_damaged_copy(service, start, artifact):
     assert start(artifact).ids()
 
 
+def test_a_service_whose_model_cant_be_loaded_says_so_and_takes_a_push(service, start, artifact, second, caplog):
+    write_artifact(service.state / "models" / f"{version(artifact)}.rsv", {"rankers": "spoilt"})
+    service = start(None)
+    assert "can't be loaded" in refused(service.api.get("/readyz"), 503)
+    assert "damaged" in caplog.records[-1].facts["cause"]
+    ok(service.push(second))
+    assert service.recommend()["model"] == version(second)
+
+
 def test_an_activation_waits_for_a_worker_that_is_still_loading(service, artifact, second):
     with ThreadPoolExecutor() as pool:
         with locked(service.state / "models" / "loading.lock", shared=True):

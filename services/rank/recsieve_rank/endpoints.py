@@ -42,7 +42,7 @@ def rank_service(settings: ServingSettings) -> Service:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        await shelf.sync()
+        await shelf.try_sync()
         async with running(shelf.watch()):
             yield
 

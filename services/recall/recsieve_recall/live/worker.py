@@ -39,7 +39,7 @@ class Worker(Shelf[Model]):
     async def lifespan(self, _app: object) -> AsyncIterator[None]:
         if self.settings.role == "recall":
             self.ranking = RemoteRanking(str(self.settings.rank_url), self._keys.api, self.settings.rank_timeout)
-        await self.sync()
+        await self.try_sync()
         async with running(self.watch(), self._follow(), self._tidy()):
             yield
         await self.ranking.close()
