@@ -58,13 +58,14 @@ def best(found: Scored, count: int) -> Scored:
 
 class Recall:
     def __init__(self, funnel: Funnel) -> None:
-        routes, self.people, self.space = funnel.routes, funnel.people, funnel.routes["embedding"].learned
+        routes, self.people, space = funnel.routes, funnel.people, funnel.routes["embedding"].learned
         self.quotas, self.offered = funnel.quotas, funnel.catalogue.offered
         self.popular = funnel.popular.leaders, funnel.popular.heat[funnel.popular.leaders]
         self.tags_of, self.tagged = Table(routes["tags"].terms.of_items), Table(routes["tags"].holders)
         self.neighbours, self.alike = Table(routes["itemcf"].neighbours), Table(routes["context"].alike)
         self.activity = Table(self.people.activity)
-        self.vectors, self.index = self.space.points(np.arange(len(self.offered))), self.space.index
+        self.index = space.index
+        self.vectors = space.vectors.leading(np.arange(len(self.offered), dtype=np.int32), self.index.d)
 
     def routes(self, user: int, seeds: np.ndarray) -> Iterator[tuple[str, Scored]]:
         yield "popular", self.popular

@@ -111,8 +111,9 @@ class Benchmark:
         run = self._open_loop(2 * self.highest_rate)
         refused = sum(count for cause, count in run.failures.items() if cause.startswith("503"))
         accepted, max_wait = run.times[OVERALL], 1000 * Settings().max_wait
-        print(f"{refused / run.requests:.0%} got 503, and {accepted.count / run.requests * run.rate:,.0f}/s got a list")
-        self.verdicts.at_most("failures other than 503", sum(run.failures.values()) - refused, 0)
+        failed = sum(run.failures.values())
+        print(f"{refused / run.requests:.0%} got 503, and {(1 - failed / run.requests) * run.rate:,.0f}/s got a list")
+        self.verdicts.at_most("failures other than 503", failed - refused, 0)
         self.verdicts.at_most("accepted requests' p99 over the setting max_wait", accepted.p99 / max_wait, 3)
 
     def size(self) -> None:
