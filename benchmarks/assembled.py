@@ -59,7 +59,9 @@ def best(found: Scored, count: int) -> Scored:
 class Recall:
     def __init__(self, funnel: Funnel) -> None:
         routes, self.people, space = funnel.routes, funnel.people, funnel.routes["embedding"].learned
-        self.quotas, self.offered = funnel.quotas, funnel.catalogue.offered
+        self.offered = funnel.catalogue.offered
+        # Popular items fill whatever room the other routes leave.
+        self.quotas = {name: quota.items for name, quota in funnel.quotas.items()} | {"popular": CANDIDATES}
         self.popular = funnel.popular.leaders, funnel.popular.heat[funnel.popular.leaders]
         self.tags_of, self.tagged = Table(routes["tags"].terms.of_items), Table(routes["tags"].holders)
         self.neighbours, self.alike = Table(routes["itemcf"].neighbours), Table(routes["context"].alike)
@@ -86,7 +88,7 @@ class Recall:
         """The items, merged by reciprocal rank; the routes; and [routes, items] of their scores."""
         seeds = np.concatenate([live, self.people.history[user]])[:MOST_SEEDS]
         seen = np.concatenate([live, self.people.seen[user]])
-        found = {name: best(scored, self.quotas[name].items + len(seen)) for name, scored in self.routes(user, seeds)}
+        found = {name: best(scored, self.quotas[name] + len(seen)) for name, scored in self.routes(user, seeds)}
         lengths = [len(items) for items, _ in found.values()]
         items, slots = np.unique(np.concatenate([items for items, _ in found.values()]), return_inverse=True)
         votes = np.bincount(slots, 1 / (10 + np.concatenate([np.arange(length) for length in lengths])))
