@@ -7,6 +7,15 @@ import unicodedata
 MISSING_WORDS = ["", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"]
 FLAG_WORDS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
+# The other keys under which an item's own fields go, likeliest first.
+ITEM_SPELLINGS = {
+    "title": ["movietitle itemtitle producttitle itemname productname", "name"],
+    "tags": ["genres", "genre tag class"],
+    "created_at": ["creationtimestamp createdon", "created publishedat"],
+    "available": ["isavailable"],
+    "embedding": ["embeddings"],
+}
+
 
 def tidy_name(name: str) -> str:
     """The form in which an attribute's name is kept: `Release Year` and `releaseYear` are `release_year`."""

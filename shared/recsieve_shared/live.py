@@ -1,7 +1,12 @@
 """What has happened since training, as the store hands it to a worker."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from recsieve_shared.arrays import Longs
 
 
 class LiveEvent(NamedTuple):
@@ -46,3 +51,8 @@ def digest(text: str) -> str:
 def tombstone(user_id: str) -> str:
     """What stands for a user once they are erased."""
     return hashlib.blake2b(user_id.encode(), digest_size=8, person=b"recsieve erased").hexdigest()
+
+
+def tombstones(user_ids: Iterable[str]) -> Longs:
+    """Each user's tombstone, as its eight bytes."""
+    return np.frombuffer(bytearray.fromhex("".join(map(tombstone, user_ids))), np.int64)

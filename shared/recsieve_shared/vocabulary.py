@@ -21,6 +21,7 @@ class Vocabulary:
     index: Longs  # [texts], sorted: a text's CRC-32 above its number
     _added: dict[str, int] = field(default_factory=dict, init=False)
     _added_texts: list[str] = field(default_factory=list, init=False)
+    _retired: set[int] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         numbers = self.index & 0x7FFFFFFF
@@ -40,7 +41,7 @@ class Vocabulary:
         return cls(np.frombuffer(bytearray().join(encoded), np.uint8), starts, np.sort(index))
 
     def __len__(self) -> int:
-        return len(self.index) + len(self._added)
+        return len(self.index) + len(self._added_texts)
 
     def __getitem__(self, number: int) -> str:
         if number >= len(self._index):
@@ -54,7 +55,7 @@ class Vocabulary:
         place = int(self.index.searchsorted(crc << 31))
         while place < len(self._index) and self._index[place] >> 31 == crc:
             number = self._index[place] & 0x7FFFFFFF
-            if self._bytes(number) == encoded:
+            if self._bytes(number) == encoded and number not in self._retired:
                 return number
             place += 1
         return self._added.get(text, MISSING)
@@ -74,6 +75,13 @@ class Vocabulary:
             number = self._added[text] = len(self)
             self._added_texts.append(text)
         return number
+
+    def retire(self, number: int) -> None:
+        """Its text no longer leads to this number, and gets a new one if it is added again."""
+        if number < len(self._index):
+            self._retired.add(number)
+        elif self._added.get(self[number]) == number:
+            del self._added[self[number]]
 
     def _bytes(self, number: int) -> memoryview:
         return self._utf8[self._starts[number] : self._starts[number + 1]]

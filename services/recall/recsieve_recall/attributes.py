@@ -85,12 +85,12 @@ class Attributes:
         """Set the fields given, and keep the rest. None clears a field."""
         for name, value in values.items():
             if name not in self.columns and value is not None:
-                self.columns[name] = _column_for(name, value)
+                self.columns[name] = column_for(name, value)
             if name in self.columns:
                 self.columns[name].put(row, value)
 
 
-def _column_for(name: str, value: Any) -> Column:
+def column_for(name: str, value: Any) -> Column:
     if isinstance(value, int | float) and name not in ("title", "tags"):
         kind: Any = "time" if name == "created_at" else "flag" if isinstance(value, bool) else "number"
         return Numbers(kind, np.empty(0), np.empty(0, bool))

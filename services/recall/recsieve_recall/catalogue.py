@@ -1,15 +1,19 @@
 """The items: their ids, which of them may be offered, and what is known about them."""
 
+import heapq
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from recsieve_recall.attributes import Attributes, Numbers
 from recsieve_recall.clock import Clock
-from recsieve_shared.arrays import Flags, Floats, grown
-from recsieve_shared.vocabulary import MISSING, Vocabulary
+from recsieve_shared.arrays import Flags, Floats, Ints, grown
+from recsieve_shared.vocabulary import Vocabulary
+
+# An item stays new until the clock can date it, so its age is the same whether changes come live or are replayed.
+_UNBORN = np.float32(1e9)
 
 
 @dataclass(eq=False)
@@ -21,23 +25,36 @@ class Catalogue:
     offered: Flags
     born: Floats  # the day of an item's `created_at`, or else of its first event
     attributes: Attributes
+    _due: list[tuple[float, int]] = field(default_factory=list, init=False)  # a heap: items created after the clock
 
     def __post_init__(self) -> None:
         if not self.offered.shape == self.born.shape == (len(self.ids),):
             raise ValueError("the catalogue's arrays don't match its ids")
 
-    def number(self, item_id: str, clock: Clock) -> int:
-        """The item's number, which is new if the item is."""
-        item = self.ids.number(item_id)
-        if item == MISSING:
-            item = self.ids.add(item_id)
-            self.offered, self.born = grown(self.offered, item + 1), grown(self.born, item + 1)
-            self.offered[item], self.born[item] = not self.closed, clock.now
+    def add(self, item_id: str) -> int:
+        """Number an id that is new."""
+        item = self.ids.add(item_id)
+        self.offered, self.born = grown(self.offered, item + 1), grown(self.born, item + 1)
+        self.offered[item], self.born[item] = not self.closed, _UNBORN
         return item
 
     def put(self, item: int, values: Mapping[str, Any], clock: Clock) -> None:
+        created = self.attributes.get(item, "created_at")
         self.attributes.put(item, values)
         self.offered[item] = self.attributes.get(item, "available") not in (False, 0)
-        created = self.attributes.columns.get("created_at")
-        if isinstance(created, Numbers) and created.get(item):
-            self.born[item] = clock.day_of(np.array([created.values[item]]))[0]
+        column = self.attributes.columns.get("created_at")
+        if isinstance(column, Numbers) and clock.ticks and column.get(item) not in (None, created):
+            self.born[item] = _UNBORN
+            heapq.heappush(self._due, (float(column.values[item]), item))
+            self._date_those_due(clock)
+
+    def observe(self, items: Ints, days: Floats, clock: Clock) -> None:
+        """Date the items that the clock has reached, and those with no date that have their first event."""
+        self._date_those_due(clock)
+        unborn = self.born[items] == _UNBORN
+        np.minimum.at(self.born, items[unborn], days[unborn])
+
+    def _date_those_due(self, clock: Clock) -> None:
+        while self._due and self._due[0][0] <= clock.times[-1]:
+            created, item = heapq.heappop(self._due)
+            self.born[item] = clock.day_of(np.array([created]))[0]

@@ -53,7 +53,7 @@ class Encoder:
                 earlier = np.minimum(targets[:, None] + 1 + random.exponential(1.5, context.shape).astype(int), end - 1)
                 context[:, 1:] = np.where(earlier > targets[:, None], earlier, context)[:, 1:]
             choices = np.column_stack([targets, random.integers(len(taken.values), size=(len(targets), _RIVALS))])
-            rates = _RATE * (1.02 - np.arange(done, done + len(targets), dtype=np.float32) / steps)
+            rates = (_RATE * (1.02 - np.arange(done, done + len(targets)) / steps)).astype(np.float32)
             _descend(before, after, taken.values[context], taken.values[choices], rates)
         return cls(Vectors.of(before), Vectors.of(after))
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from recsieve_recall.attributes import Numbers
-from recsieve_recall.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS
+from recsieve_recall.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, LAST_SEASON
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
@@ -22,7 +22,7 @@ from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side
 
 HISTORY_PLACES = 20
 
-_REQUEST_NUMBERS = ("items", "interest", "days_since_last", "days_since_first", "visits", "friends")
+_REQUEST_NUMBERS = ("items", "visits", "friends", "interest", "last_week", "last_season", "days_away", "days_known")
 _MOST_QUANTITIES = 8
 
 
@@ -49,7 +49,9 @@ class Features:
         traits, quantities = Traits.choose(attributes, numbers=False), []
         for name, column in attributes.columns.items():
             if isinstance(column, Numbers) and name not in ("available", "created_at") and column.present.any():
-                low, middle, high = np.quantile(column.values[column.present], [0.1, 0.5, 0.9]).tolist()
+                low, middle, high = np.quantile(
+                    column.values[column.present].clip(-1e30, 1e30), [0.1, 0.5, 0.9]
+                ).tolist()
                 quantities.append(Quantity(name, middle, high - low or 1.0))
         del quantities[_MOST_QUANTITIES:]
 
@@ -69,18 +71,13 @@ class Features:
             assert isinstance(column, Numbers)
             blocks.append(_beside_usual(column.values, column.present, items, seeds, quantity.middle, quantity.spread))
 
-        habits = query.history.habits
-        request = [len(habits), 0, 0, 0, query.history.visits, len(query.people.friends[query.user])]
-        if len(habits):
-            request[1:4] = habits[:, EVENTS].sum(), habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()
-
         codes = self._codes(query, items)
         places = np.full((HISTORY_PLACES * history, codes.shape[1]), EMPTY, np.int32)
         if history and len(seeds):
             latest = seeds[:HISTORY_PLACES][::-1].copy()
             places[-len(latest) :] = self._codes(query, latest)
         return Rows(
-            request_numbers=np.array([request], np.float32),
+            request_numbers=_activity(query)[None],
             request_codes=np.concatenate([query.traits, query.context])[None],
             history=places[None],
             numbers=np.concatenate(blocks, axis=1).take(self.used, axis=1)[None],
@@ -89,6 +86,14 @@ class Features:
 
     def _codes(self, query: Query, items: Ints) -> Ints:
         return np.concatenate([items[:, None] + 1, self.traits.codes(query.catalogue.attributes, items)], axis=1)
+
+
+def _activity(query: Query) -> Floats:
+    """The request's numbers. How lately and how often a user came says how soon they will be back."""
+    habits, friends = query.history.habits, len(query.people.friends[query.user])
+    interest = habits[:, EVENTS : LAST_SEASON + 1].sum(axis=0).tolist()
+    ages = (habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()) if len(habits) else (0, 0)
+    return np.array([len(habits), query.history.visits, friends, *interest, *ages], np.float32)
 
 
 def _named_apart(fields: tuple[Field, ...], others: tuple[Field, ...]) -> tuple[Field, ...]:
@@ -109,7 +114,7 @@ def _beside_usual(values: Doubles, present: Flags, items: Ints, seeds: Ints, mid
     total, count = 0.0, 0
     for seed in seeds:
         if seed < len(values) and present[seed]:
-            total, count = total + values[seed], count + 1
+            total, count = total + min(max(values[seed], -1e30), 1e30), count + 1
     usual = total / count if count else middle
     numbers = np.zeros((len(items), 2), np.float32)
     for place, item in enumerate(items):

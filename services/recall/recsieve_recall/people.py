@@ -11,7 +11,7 @@ from recsieve_recall.events import Events
 from recsieve_recall.history import History
 from recsieve_recall.ragged import Ragged
 from recsieve_recall.tally import Tally
-from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.vocabulary import Vocabulary
 
 HISTORY_LENGTH = 1000
@@ -31,10 +31,18 @@ class People:
     activity: Ragged  # each user's latest distinct items, kept up live for others' lists; see `_activity_weights`
     friends: Ragged  # closest first; weights: closeness
     attributes: Attributes
+    tombstones: Longs  # [users], by which an erasure finds its user
 
     @classmethod
     def fit(
-        cls, ids: Vocabulary, events: Events, liked: Events, days: Floats, friends: Ragged, attributes: Attributes
+        cls,
+        ids: Vocabulary,
+        events: Events,
+        liked: Events,
+        days: Floats,
+        friends: Ragged,
+        attributes: Attributes,
+        tombstones: Longs,
     ) -> tuple[Self, Ragged]:
         """Also each user's latest distinct liked items, newest first, which routes are fitted on."""
         liked = liked[np.arange(len(liked))[::-1]]
@@ -48,30 +56,28 @@ class People:
             Ragged.of_pairs(events.pairs[marked], len(ids))
             for marked in (events.seen | events.disliked, events.disliked)
         )
-        return cls(ids, history, seen, disliked, activity, friends, attributes), taken
+        return cls(ids, history, seen, disliked, activity, friends, attributes, tombstones), taken
 
     def history_of(self, user: int, later: Events | None, recent: Ints, clock: Clock) -> History:
         """The trained history, then the user's later events, then the request's recent items."""
         span = self.history.span(user)
         items, events = self.history.values[span], self.history.weights[span]
         if later or len(recent):
-            newer, disliked = (
-                [(recent[::-1], np.full((len(recent), 2), (clock.now, 1), np.float32))],
-                self.disliked[user],
-            )
+            disliked = self.disliked[user]
             if later:
                 liked = np.flatnonzero(later.interest)[::-1][:HISTORY_LENGTH]
-                newer.append(
-                    (later.items[liked], np.array([clock.day_of(later.times[liked]), later.interest[liked]]).T)
-                )
+                newer = np.array([clock.day_of(later.times[liked]), later.interest[liked]]).T
+                items, events = np.concatenate([later.items[liked], items]), np.concatenate([newer, events])
+                order = (-events[:, 0]).argsort(kind="stable")  # an event may be sent long after it happened
+                items, events = items[order], events[order]
                 disliked = np.concatenate([disliked, later.items[later.disliked]])
-            items, events = (
-                np.concatenate(part)[:HISTORY_LENGTH] for part in zip(*newer, (items, events), strict=True)
-            )
+            if len(recent):
+                items = np.concatenate([recent[::-1], items])
+                events = np.concatenate([np.full((len(recent), 2), (clock.now, 1), np.float32), events])
             if len(disliked):
                 kept = ~np.isin(items, disliked)
                 items, events = items[kept], events[kept]
-        return History.of(items, np.ascontiguousarray(events), clock.now)
+        return History.of(items[:HISTORY_LENGTH], np.ascontiguousarray(events[:HISTORY_LENGTH]), clock.now)
 
     def votes(self, voters: Ints, views: Floats, own: Ints, now: float) -> Tally:
         """What these users took, ever and lately."""
@@ -101,6 +107,8 @@ class People:
             self.friends.remove(user, friend)
 
     def erase(self, user: int) -> None:
+        """Others' links, and routes' tables, still hold the number. It is retired, so that they lead to no one."""
+        self.ids.retire(user)
         for table in (self.history, self.seen, self.disliked, self.activity, self.friends):
             table.put(user, [])
         self.attributes.put(user, dict.fromkeys(self.attributes.columns))

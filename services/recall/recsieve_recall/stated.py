@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from recsieve_recall.attributes import Attributes, Numbers
-from recsieve_shared.columns import name_key, tidy_name
+from recsieve_recall.attributes import Attributes, Column, Numbers, column_for
+from recsieve_shared.columns import ITEM_SPELLINGS, name_key, tidy_name
 from recsieve_shared.errors import InputError
 from recsieve_shared.schemas.values import seconds
 
@@ -11,11 +11,15 @@ _FLAGS = {"true": 1.0, "1": 1.0, "false": 0.0, "0": 0.0}
 
 
 def column_name(attributes: Attributes, field: str) -> str:
-    """The model's spelling of a field, or a tidy one if it has no such column."""
+    """The model's spelling of a field, as training would have read it, or a tidy one if it has no such column."""
     if field in attributes.columns:
         return field
     key = name_key(field)
-    return next((name for name in attributes.columns if name_key(name) == key), tidy_name(field))
+    own = (name for name in attributes.columns if name_key(name) == key)
+    usual = (
+        name for name, ranks in ITEM_SPELLINGS.items() if name in attributes.columns and key in " ".join(ranks).split()
+    )
+    return next(own, None) or next(usual, None) or tidy_name(field)
 
 
 def number_for(column: Numbers, value: Any) -> float:
@@ -32,16 +36,29 @@ def number_for(column: Numbers, value: Any) -> float:
 
 
 def fitted(attributes: Attributes, row: dict[str, Any], where: str) -> dict[str, Any]:
-    """The row under the model's names. A value that its column would lose is refused."""
+    """The row under the model's names, each value of its column's kind. One that its column would lose is refused.
+
+    A new name becomes a column of `attributes`, so that the rest of a batch is held to it.
+    """
     row = {column_name(attributes, field): value for field, value in row.items()}
     for name, value in row.items():
-        column = attributes.columns.get(name)
+        if value is None or name in ("item_id", "user_id", "embedding"):
+            continue
+        if name not in attributes.columns:
+            attributes.columns[name] = column_for(name, value)
         try:
-            if isinstance(column, Numbers) and value is not None:
-                number = number_for(column, value)
-                row[name] = bool(number) if column.kind == "flag" else number
-            elif column and column.kind == "text" and isinstance(value, list):
-                raise ValueError("should be text, not a list")
+            row[name] = _of_kind(attributes.columns[name], value)
         except ValueError as error:
-            raise InputError(f"{where}.{name}: {error}, as it is in the active model") from error
+            raise InputError(f"{where}.{name}: {error}, as it is in the active model or an earlier row") from error
     return row
+
+
+def _of_kind(column: Column, value: Any) -> Any:
+    if isinstance(column, Numbers):
+        number = number_for(column, value)
+        return bool(number) if column.kind == "flag" else number
+    if column.kind == "list":
+        return value if isinstance(value, list) else str(value).split("|")
+    if isinstance(value, list):
+        raise ValueError("should be text, not a list")
+    return str(value)

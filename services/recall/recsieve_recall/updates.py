@@ -7,6 +7,7 @@ import numpy as np
 
 from recsieve_recall.events import Event
 from recsieve_recall.funnel import Funnel
+from recsieve_recall.routes.route import ItemChange
 from recsieve_shared.vocabulary import MISSING
 
 Row = Mapping[str, Any]
@@ -19,6 +20,7 @@ def observe(funnel: Funnel, live: Sequence[Event]) -> None:
     items = np.array([_item(funnel, event.item_id) for event in live], np.int32)
     events = funnel.rules.read(live, users, items)
     days, liked = funnel.clock.day_of(events.times), events.liked
+    funnel.catalogue.observe(events.items, days, funnel.clock)
     if liked.any():
         likes = events[liked]
         for route in funnel.routes.values():
@@ -29,9 +31,9 @@ def observe(funnel: Funnel, live: Sequence[Event]) -> None:
 def put_items(funnel: Funnel, rows: Iterable[Row]) -> None:
     for row in rows:
         item = _item(funnel, row["item_id"])
+        hidden = not funnel.catalogue.offered[item]
         funnel.catalogue.put(item, _without(row, "item_id", "embedding"), funnel.clock)
-        for route in funnel.routes.values():
-            route.put_item(item, row, funnel.catalogue)
+        _tell_routes(funnel, item, row, hidden)
 
 
 def delete_item(funnel: Funnel, item_id: str) -> None:
@@ -57,9 +59,17 @@ def erase_user(funnel: Funnel, user_id: str) -> None:
 
 
 def _item(funnel: Funnel, item_id: str) -> int:
-    item = funnel.catalogue.number(item_id, funnel.clock)
-    funnel.popular.reserve(len(funnel.catalogue.offered))
+    item = funnel.catalogue.ids.number(item_id)
+    if item == MISSING:
+        item = funnel.catalogue.add(item_id)
+        _tell_routes(funnel, item, {}, hidden=True)
     return item
+
+
+def _tell_routes(funnel: Funnel, item: int, values: Row, hidden: bool) -> None:
+    change = ItemChange(item, values, hidden and bool(funnel.catalogue.offered[item]), funnel.catalogue)
+    for route in funnel.routes.values():
+        route.put_item(change)
 
 
 def _without(row: Row, *names: str) -> Row:

@@ -35,6 +35,7 @@ class Cuts:
 def cuts_of(dataset: Dataset) -> Cuts:
     most = max(_EVENTS_FITTED // len(dataset.events), 2)
     times = dataset.events.times
+    # Times that are missing, or bunched on a few instants such as the day of an import, can't be cut by.
     spread_out = times[int(len(times) * 0.5)] < times[int(len(times) * 0.75)] < times[int(len(times) * 0.9)]
     if spread_out:
         return _by_time(times, min(most, _MOST_TIMED_CUTS, len(times) // 2000 + 4))

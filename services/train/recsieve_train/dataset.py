@@ -16,8 +16,9 @@ from recsieve_recall.past import Past
 from recsieve_recall.people import MOST_FRIENDS, People
 from recsieve_recall.ragged import Ragged
 from recsieve_recall.traits import Context, Traits
-from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
+from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, Longs
 from recsieve_shared.errors import InputError
+from recsieve_shared.live import tombstones
 from recsieve_shared.settings.funnel import EventSettings
 from recsieve_shared.vocabulary import Vocabulary
 from recsieve_train.frames import attributes_of, context_codes, context_of, numbered, unix_times, vectors_of
@@ -40,6 +41,7 @@ class Dataset:
     vectors: Floats | None
     user_ids: Vocabulary
     user_attributes: Attributes
+    tombstones: Longs
     friends: Ragged
     context: Context
     notes: list[str]
@@ -79,6 +81,7 @@ class Dataset:
             vectors=vectors_of(tables.items, len(item_ids)),
             user_ids=Vocabulary.of(user_ids),
             user_attributes=attributes_of(tables.users, "user_id"),
+            tombstones=tombstones(user_ids),
             friends=_friends(tables.links, followers, followed, len(user_ids)),
             context=context_values,
             notes=notes,
@@ -94,7 +97,9 @@ class Dataset:
         clock = Clock.fit(events.times if self.timed else None)
         liked = events[events.liked]
         days = days_by_order(liked) if self.ordered and not self.timed else clock.day_of(liked.times)
-        people, taken = People.fit(self.user_ids, events, liked, days, self.friends, self.user_attributes)
+        people, taken = People.fit(
+            self.user_ids, events, liked, days, self.friends, self.user_attributes, self.tombstones
+        )
         catalogue = self._catalogue(events, clock, whole=before is None)
         traits = Traits.choose(self.user_attributes, numbers=True)
         return Past(

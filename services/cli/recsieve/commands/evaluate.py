@@ -1,5 +1,6 @@
 """`recsieve evaluate`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,6 @@ def evaluate(
     events: Annotated[list[Path], typer.Argument(help="Events that came after the training data.")],
     k: Annotated[int, typer.Option("-k", "-n", min=1, max=1000, help="The length of each list.")] = 10,
     column: reading.Columns = None,
-    context: reading.Context = None,
     encoding: reading.Encoding = "utf-8",
     date_order: reading.DateOrder = None,
     decimal: reading.Decimal = None,
@@ -27,8 +27,8 @@ def evaluate(
     from recsieve_train.trained import Trained
 
     trained = Trained.load(artifact)
-    source = reading.source(events, None, None, None, column, context, encoding, date_order, decimal, header)
-    tables = read_tables(source)
+    source = reading.source(events, None, None, None, column, None, encoding, date_order, decimal, header)
+    tables = read_tables(replace(source, context=list(trained.funnel.context.values), needs_context=False))
     with progress_bars() as progress:
         evaluation = evaluate_later(trained, tables.events, k, progress)
     print_notes(tables.notes)

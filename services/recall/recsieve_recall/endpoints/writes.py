@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from recsieve_recall.attributes import Attributes
 from recsieve_recall.live.worker import Worker
+from recsieve_recall.routes.embedding import Embedding
 from recsieve_recall.stated import fitted
+from recsieve_shared.errors import InputError
 from recsieve_shared.live import Change, Table
 from recsieve_shared.schemas.writes import Deleted, EventBatch, ItemBatch, LinkBatch, Receipt, Row, Stored, UserBatch
 from recsieve_shared.web import metrics
@@ -27,6 +29,7 @@ class Writes:
 
     async def put_items(self, body: ItemBatch) -> Stored:
         """Sets the fields given and keeps the rest. A deleted item comes back."""
+        self._check_embeddings(body)
         return await self._put(self._changes("items", body.items))
 
     async def put_users(self, body: UserBatch) -> Stored:
@@ -48,10 +51,18 @@ class Writes:
         await self.worker.catch_up()
         return {"deleted": user_id}
 
+    def _check_embeddings(self, body: ItemBatch) -> None:
+        live = self.worker.active_version and self.worker.model().live
+        route = live and live.funnel.routes.get("embedding")
+        if isinstance(route, Embedding) and (length := len(route.projection)):
+            for place, item in enumerate(body.items):
+                if item.embedding and len(item.embedding) != length:
+                    raise InputError(f"items.{place}.embedding: should have {length} numbers, as in the active model")
+
     def _changes(self, table: Table, rows: Sequence[Row]) -> list[Change]:
         attributes = Attributes({})
         if live := self.worker.active_version and self.worker.model().live:
-            attributes = live.funnel.catalogue.attributes if table == "items" else live.funnel.people.attributes
+            attributes.columns |= (live.funnel.catalogue if table == "items" else live.funnel.people).attributes.columns
         stated = (row.model_dump(exclude_unset=True) for row in rows)
         return [Change.of(table, fitted(attributes, row, f"{table}.{place}")) for place, row in enumerate(stated)]
 

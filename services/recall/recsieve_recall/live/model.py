@@ -8,13 +8,15 @@ from typing import Protocol
 import numpy as np
 
 from recsieve_recall import updates
+from recsieve_recall.attributes import Words
 from recsieve_recall.bursts import Bursts
+from recsieve_recall.clock import DAY
 from recsieve_recall.cursor import Checksums
 from recsieve_recall.events import DISLIKE
 from recsieve_recall.filters import Filters
 from recsieve_recall.funnel import Funnel, Scorer
 from recsieve_shared.errors import InputError
-from recsieve_shared.live import Change, LiveEvent, tombstone
+from recsieve_shared.live import Change, LiveEvent, tombstones
 from recsieve_shared.rows import Schema
 from recsieve_shared.store.protocol import News, Position
 from recsieve_shared.table import TableEncoder
@@ -38,32 +40,41 @@ class LiveFunnel:
         self.checksums = Checksums(funnel.catalogue.ids)
         self.bursts = Bursts(funnel)
         self.position = Position()
-        self.ids_when_loaded = self.ids
+        self.texts_when_loaded = self.texts
         self._added = added
-        self._tombstones = np.empty(0, np.uint64)  # of the users, by number, as far as an erasure has needed them
+        self._tombstones = funnel.people.tombstones  # grows as erasures need those of later users
+        self._erased: set[str] = set()
 
     @property
-    def ids(self) -> int:
-        return len(self.funnel.people.ids) + len(self.funnel.catalogue.ids)
+    def texts(self) -> int:
+        """How many ids and attribute values the funnel remembers."""
+        tables = self.funnel.people, self.funnel.catalogue
+        columns = (column for table in tables for column in table.attributes.columns.values())
+        return sum(len(table.ids) for table in tables) + sum(
+            len(one.words) for one in columns if isinstance(one, Words)
+        )
 
-    def unheld(self, events: list[LiveEvent]) -> list[LiveEvent]:
-        """Without the events that training had: those from before its last one that were already here when it came.
-
-        Counting a dislike twice does no harm, so none is taken on trust.
-        """
-        last_time = self.funnel.last_time
-        if last_time is None:
-            return events
+    def since_training(self, events: list[LiveEvent]) -> list[LiveEvent]:
+        """The events that the artifact doesn't hold. One that is dated in the future happened when it was received."""
         return [
-            event
+            event if event.timestamp <= event.received + DAY else event._replace(timestamp=event.received)
             for event in events
-            if event.timestamp > last_time or event.received > self._added or event.event == DISLIKE
+            if event.received > self._added or not self._trained_on(event)
         ]
+
+    def _trained_on(self, event: LiveEvent) -> bool:
+        """Of an event that was here before the artifact came. Counting a dislike twice does no harm."""
+        funnel = self.funnel
+        if event.event == DISLIKE or event.user_id in self._erased:
+            return False
+        if funnel.last_time is not None:
+            return event.timestamp <= funnel.last_time
+        return funnel.catalogue.ids.number(event.item_id) in funnel.people.seen[funnel.people.ids.number(event.user_id)]
 
     def apply(self, news: News) -> None:
         for change in news.changes:
             _attempt(self._apply_change, change)
-        if events := self.unheld(news.events):
+        if events := self.since_training(news.events):
             _attempt(updates.observe, self.funnel, events)
             _attempt(self.bursts.observe, events)
         self.position = news.position
@@ -80,15 +91,16 @@ class LiveFunnel:
             case "links":
                 updates.put_links(self.funnel, [change.row])
             case "erased":
-                for user in self._users_under(change.key):
-                    updates.erase_user(self.funnel, self.funnel.people.ids[user])
+                for user_id in self._users_under(change.key):
+                    updates.erase_user(self.funnel, user_id)
+                    self._erased.add(user_id)
 
-    def _users_under(self, stone: str) -> list[int]:
+    def _users_under(self, stone: str) -> set[str]:
         ids = self.funnel.people.ids
         if unhashed := range(len(self._tombstones), len(ids)):
-            more = np.array([int(tombstone(ids[user]), 16) for user in unhashed], np.uint64)
-            self._tombstones = np.concatenate([self._tombstones, more])
-        return np.flatnonzero(self._tombstones == np.uint64(int(stone, 16))).tolist()
+            self._tombstones = np.concatenate([self._tombstones, tombstones(ids[user] for user in unhashed)])
+        users = np.flatnonzero(self._tombstones == np.frombuffer(bytes.fromhex(stone), np.int64))
+        return {ids[user] for user in users.tolist()}
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Passage:
         self.watch.lap("store")
         if history is None:
             self.degraded.add("store")
-        later = self.live.unheld(history) if history else ()
+        later = self.live.since_training(history) if history else ()
         return self.funnel.query(visit.user_id, visit.recent_items or (), visit.context, visit.timestamp, later)
 
     async def score(self, query: Query, candidates: Candidates, *, bursts: bool = True) -> Floats:

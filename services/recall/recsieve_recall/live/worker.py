@@ -66,7 +66,7 @@ class Worker(Shelf[Model]):
                 while (news := await self.store.read(live.position)).more:
                     await asyncio.to_thread(live.apply, news)
                 await asyncio.to_thread(live.apply, news)
-            live.ids_when_loaded = live.ids
+            live.texts_when_loaded = live.texts
         return model
 
     async def before_serving(self, model: Model) -> None:
@@ -116,13 +116,13 @@ class Worker(Shelf[Model]):
             await asyncio.sleep(_TIDY_SECONDS)
             try:
                 await self.store.tidy()
-                await self._forget_old_ids()
+                await self._forget_old_texts()
                 outage.end()
             except Exception as error:
                 outage.begin(error)
 
-    async def _forget_old_ids(self) -> None:
-        """A model remembers each id that events bring. A fresh copy has only those of the latest events."""
+    async def _forget_old_texts(self) -> None:
+        """A model remembers each id and value that it meets. A fresh copy has only those that are still stored."""
         live = self.active_version and self.model().live
-        if live and live.ids - live.ids_when_loaded > self.settings.store.log_events:
+        if live and live.texts - live.texts_when_loaded > self.settings.store.log_events:
             await self.reload()

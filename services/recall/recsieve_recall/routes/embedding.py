@@ -1,17 +1,15 @@
 """Items near the user's vector, which is folded in from the current history."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from recsieve_recall.catalogue import Catalogue
 from recsieve_recall.encoder import ENCODER_COLUMNS, Encoder
 from recsieve_recall.history import History
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route, Unfed, joined
+from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed, joined
 from recsieve_recall.space import SEARCHED_DIMENSIONS, Space
 from recsieve_recall.spectral import spectral_vectors
 from recsieve_recall.tally import NOTHING
@@ -60,11 +58,12 @@ class Embedding(Route):
             encoded = encoded._replace(evidence=lambda items: encoder.evidence(history, items))
         return joined(joined(_near(self.learned, history), _near(self.own, history)), encoded)
 
-    def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:
-        if self.own and "embedding" in values:
-            fits = len(values["embedding"] or ()) == len(self.projection)
-            vector = np.array(values["embedding"], np.float32) if fits else np.zeros(len(self.projection), np.float32)
-            self.own.put(item, _unit(vector @ self.projection))
+    def put_item(self, change: ItemChange) -> None:
+        """A vector of another length was put under another model, and means nothing here."""
+        if self.own and "embedding" in change.values:
+            vector = np.array(change.values["embedding"] or [0] * len(self.projection), np.float32)
+            if len(vector) == len(self.projection):
+                self.own.put(change.item, _unit(vector @ self.projection))
 
 
 def _near(space: Space | None, history: History) -> Offer:

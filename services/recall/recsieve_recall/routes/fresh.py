@@ -1,8 +1,7 @@
 """New items with few events, so that they get a chance."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from recsieve_recall.events import Events
 from recsieve_recall.past import Past
 from recsieve_recall.people import People
 from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed
 from recsieve_shared.arrays import Floats, Ints, grown
 
 _NEWEST = 300
@@ -28,13 +27,10 @@ class Fresh(Route):
     def fit(cls, past: Past) -> Self:
         if not past.clock.ticks:
             raise Unfed("needs events with a timestamp")
-        offered = np.flatnonzero(past.catalogue.offered).astype(np.int32)
-        newest = offered[np.argsort(-past.catalogue.born[offered], kind="stable")[:_NEWEST]]
+        newest = _newest(np.arange(past.items, dtype=np.int32), past.catalogue)
         return cls(newest, np.bincount(past.liked.items, minlength=past.items).astype(np.float32))
 
     def retrieve(self, query: Query) -> Offer:
-        self.events = grown(self.events, len(query.catalogue.born))
-
         def evidence(items: Ints) -> Floats:
             youth, events = 1 / (1 + np.maximum(query.now - query.catalogue.born[items], 0)), self.events[items]
             return np.array([youth / np.sqrt(1 + events / 20), youth * events]).T
@@ -42,14 +38,15 @@ class Fresh(Route):
         return Offer(self.newest, evidence(self.newest)[:, 0].copy(), evidence)
 
     def observe(self, events: Events, days: Floats, people: People) -> None:
-        self.events = grown(self.events, int(events.items.max()) + 1)
-        self._admit(np.unique(events.items[self.events[events.items] == 0]))
         np.add.at(self.events, events.items, np.float32(1))
 
-    def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:
-        if item >= len(self.events) or not self.events[item]:
-            self._admit(np.array([item], np.int32))
+    def put_item(self, change: ItemChange) -> None:
+        self.events = grown(self.events, change.item + 1)
+        if change.appeared or "created_at" in change.values:
+            items = np.concatenate([[change.item], self.newest[self.newest != change.item]], dtype=np.int32)
+            self.newest = _newest(items, change.catalogue)
 
-    def _admit(self, items: Ints) -> None:
-        if len(items):
-            self.newest = np.concatenate([items, self.newest[~np.isin(self.newest, items)]])[:_NEWEST]
+
+def _newest(items: Ints, catalogue: Catalogue) -> Ints:
+    items = items[catalogue.offered[items]]
+    return items[np.argsort(-catalogue.born[items], kind="stable")[:_NEWEST]]

@@ -11,7 +11,7 @@ from recsieve_recall.history import DAYS_SINCE_LAST
 from recsieve_recall.past import Past
 from recsieve_recall.people import People
 from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route
+from recsieve_recall.routes.route import ItemChange, Offer, Route
 from recsieve_recall.top import top
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
 from recsieve_shared.kernel import kernel
@@ -30,6 +30,7 @@ _DERIVED = (
     "age_days",
     "users_for_user",
     "age_for_user",
+    "unmet",
 )
 
 _LEADERS = 1500
@@ -82,9 +83,8 @@ class Popular(Route):
     def counts(self, span: str) -> Floats:
         return self.table[:, _COUNTS.index(span)].copy()
 
-    def reserve(self, items: int) -> None:
-        """Make room for new items."""
-        if items > len(self.heat):
+    def put_item(self, change: ItemChange) -> None:
+        if (items := change.item + 1) > len(self.heat):
             self.table, self.heat = grown(self.table, items), np.maximum(grown(self.heat, items), _LEAST_HEAT)
 
     def observe(self, events: Events, days: Floats, people: People) -> None:
@@ -133,8 +133,9 @@ def _evidence(
         usual_users += np.log1p(table[seed, _USERS]) / len(seeds)
         usual_age += np.log1p(max(now - habits[place, DAYS_SINCE_LAST] - born[seed], 0)) / len(seeds)
     per_users, per_age = (np.exp(-usual_users), np.exp(-usual_age)) if len(seeds) else (0.0, 0.0)
+    away = habits[0, DAYS_SINCE_LAST] if len(seeds) else 1e4
 
-    evidence = np.empty((len(items), _USERS + 9), np.float32)
+    evidence = np.empty((len(items), _USERS + 10), np.float32)
     for place, item in enumerate(items):
         known, shares, derived = table[item], evidence[place, :_USERS], evidence[place, _USERS:]
         for count in range(_USERS):
@@ -145,4 +146,5 @@ def _evidence(
         derived[3], derived[4] = users, known[_RETURNS] / (users + 3)
         derived[5], derived[6] = max(now - known[_LAST_DAY], 0) if users else age, age
         derived[7], derived[8] = (1 + users) * per_users, (1 + age) * per_age
+        derived[9] = away / (away + age + 0.1)  # above a half if the item is newer than the user's last visit
     return evidence

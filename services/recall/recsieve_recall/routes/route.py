@@ -48,6 +48,13 @@ def joined(first: Offer, second: Offer) -> Offer:
     return Offer(items, scores.astype(np.float32), evidence)
 
 
+class ItemChange(NamedTuple):
+    item: int
+    values: Mapping[str, Any]  # which the catalogue has just taken; none for an id that an event brought
+    appeared: bool  # it may be shown, and couldn't be before
+    catalogue: Catalogue
+
+
 class Route(ABC):
     """A source of candidates: a dataclass of arrays, which the artifact stores as it is."""
 
@@ -65,5 +72,5 @@ class Route(ABC):
     def observe(self, events: Events, days: Floats, people: People) -> None:  # noqa: B027
         """Learn of liked events since training, which `people` doesn't hold yet."""
 
-    def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:  # noqa: B027
-        """Learn that the catalogue has just taken these values for an item."""
+    def put_item(self, change: ItemChange) -> None:  # noqa: B027
+        """Learn of an item that is new, or has changed. No other method meets an item before this one has."""

@@ -60,7 +60,8 @@ def similarities(past: Past, rounds: int = 24) -> Ragged:
                 lots = np.random.default_rng([seed, step + 1]).random(len(table))
                 ways = table.spans[:, 0] + (lots * table.lengths).astype(np.int64)
                 paths.append(table.values[ways[paths[-1]]])
-            walkers, *path = np.array(paths).take(np.lexsort(paths[1:]), axis=1)
+            order = np.lexsort(paths[1:])
+            walkers, *path = (nodes[order] for nodes in paths)
             for gap in range(1, _WINDOW + 1):
                 steps_apart = np.sum([nodes[gap:] != nodes[:-gap] for nodes in path], axis=0, dtype=np.intp)
                 met = steps_apart < STEPS

@@ -1,24 +1,22 @@
 """Items whose tags, categories and title words match the user's history and stated tags."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from recsieve_recall.catalogue import Catalogue
 from recsieve_recall.history import VIEWS
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.ragged import Ragged
-from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed
 from recsieve_recall.strongest import strongest, summed
 from recsieve_recall.tally import Tally
 from recsieve_recall.terms import KINDS, Terms
 from recsieve_recall.top import top
 from recsieve_shared.arrays import Ints
 
-_MOST_HOLDERS = 150
+_MOST_HOLDERS, _MOST_NEWCOMERS = 150, 50
 _SEARCHED_TERMS = 16
 _SEEDS = 60
 
@@ -54,18 +52,26 @@ class Tags(Route):
         found = Tally(self.holders, taste.items[searched], interest[searched, None])
         return Offer(found.items, found.sums[0], lambda items: taste.match(self.terms.of_items, items))
 
-    def put_item(self, item: int, values: Mapping[str, Any], catalogue: Catalogue) -> None:
-        if values.keys().isdisjoint(["title", *self.terms.sources]):
+    def put_item(self, change: ItemChange) -> None:
+        """Only an item that is new to a term moves in its row, so putting a whole catalogue again changes nothing."""
+        item, of_items = change.item, self.terms.of_items
+        if not change.appeared and change.values.keys().isdisjoint(["title", *self.terms.sources]):
             return
-        for term in self.terms.of_items[item].tolist():
+        before = set(of_items[item].tolist())
+        self.terms.put(item, change.catalogue.attributes)
+        for term in before.difference(of_items[item].tolist()):
             self.holders.remove(term, item)
-        self.terms.put(item, catalogue.attributes)
-        span = self.terms.of_items.span(item)
-        for term, weights in zip(
-            self.terms.of_items.values[span].tolist(), self.terms.of_items.weights[span], strict=True
-        ):
-            strongest_holder = self.holders.weights[self.holders.span(term)].max(initial=weights.sum())
-            self.holders.put_first(term, [item], [[strongest_holder]], _MOST_HOLDERS)
+        for term, weights in zip(of_items[item].tolist(), of_items.weights[of_items.span(item)], strict=True):
+            if change.catalogue.offered[item] and (change.appeared or term not in before):
+                self._admit(term, item, weights.sum())
+
+    def _admit(self, term: int, item: int, weight: float) -> None:
+        """At the front, as strong as any. Past their own room, newcomers push out only earlier newcomers."""
+        holders, span = self.holders[term], self.holders.span(term)
+        weight = self.holders.weights[span].max(initial=weight)
+        if len(holders) >= _MOST_HOLDERS + _MOST_NEWCOMERS:
+            self.holders.remove(term, holders[_MOST_NEWCOMERS - 1])
+        self.holders.put_first(term, [item], [[weight]], _MOST_HOLDERS + _MOST_NEWCOMERS)
 
     def _add_stated(self, taste: Tally, stated: Ints) -> None:
         """The user's stated tags count as one more item, taken just now. As the tally's own, they come first."""

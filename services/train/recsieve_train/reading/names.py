@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from recsieve_shared.columns import name_key, tidy_name
+from recsieve_shared.columns import ITEM_SPELLINGS, name_key, tidy_name
 from recsieve_shared.errors import InputError
 from recsieve_train.reading.delimited import Wanted
 
@@ -25,11 +25,7 @@ _SPELLINGS = {
     },
     "items": {
         "item_id": [*_ITEM, "id"],
-        "title": ["movietitle itemtitle producttitle itemname productname", "name"],
-        "tags": ["genres", "genre tag class"],
-        "created_at": ["creationtimestamp createdon", "created publishedat"],
-        "available": ["isavailable"],
-        "embedding": ["embeddings"],
+        **ITEM_SPELLINGS,
     },
     "users": {"user_id": [*_USER, "id"], "tags": ["interests"]},
     "links": {"user_id": [*_USER, "sourceid source"], "friend_id": ["friend targetid target"], "weight": []},

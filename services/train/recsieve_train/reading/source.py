@@ -24,3 +24,4 @@ class Source(Dialect):
     links: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # "item_id" or "items.item_id" -> its name in the file
     context: Sequence[str] = ()
+    needs_context: bool = True  # whether a context column that the events lack is an error

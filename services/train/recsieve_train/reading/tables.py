@@ -67,7 +67,7 @@ def _events(reader: FrameReader, groups: Groups) -> pl.DataFrame:
         events = events.sort("timestamp", maintain_order=True)
     for name in reader.source.context:
         needed = "timestamp" if name in _FROM_TIMESTAMP else name
-        if needed not in events:
+        if needed not in events and reader.source.needs_context:
             raise InputError(f"--context {name}: {groups[0][0]} has no {needed} column, or it is empty")
     order = ["user_id", "item_id", "timestamp", "event", "rating", *context]
     return events.select(events[name] for name in dict.fromkeys(order) if name in events).rechunk()
