@@ -99,6 +99,7 @@ def _lifted(items: Ints, scores: Floats, levels: Doubles, totals: Doubles, weigh
         lift = max(weights[0], _LEAST_WEIGHT)
         if item < len(levels) and levels[item, 1]:
             for part in range(1, len(weights)):
-                lift += weights[part] * np.exp2(max(levels[item, part] - totals[part], -60)) / unit
+                if levels[item, part] - totals[part] > -24:  # a smaller share isn't worth its exp2
+                    lift += weights[part] * np.exp2(levels[item, part] - totals[part]) / unit
         lifted[place] = scores[place] * lift / (scores[place] * lift + (1 - scores[place]))
     return lifted

@@ -21,7 +21,15 @@ from recsieve_shared.state import locked
 from recsieve_shared.store.encoding import check_format, pack_changes, pack_events, unpack_change, unpack_events
 from recsieve_shared.store.protocol import CHANGES_PER_READ, EVENTS_PER_READ, FORMAT_VERSION, News, Position, StoreDown
 
+_WRITER = """
+PRAGMA synchronous = FULL;
+PRAGMA secure_delete = ON;
+PRAGMA temp_store = MEMORY;
+PRAGMA cache_size = -32768;
+PRAGMA wal_autocheckpoint = 40000;
+"""
 _CREATE = """
+PRAGMA page_size = 1024;  -- each event changes a page of each index, and whole pages are written
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE store AS SELECT '{name}' AS name;
@@ -76,8 +84,7 @@ class SqliteStore:
                 check_format(found, path)
                 if not found:
                     self._writer.executescript(_CREATE.format(name=secrets.token_hex(8), format=FORMAT_VERSION))
-            for pragma in ("synchronous = FULL", "secure_delete = ON", "wal_autocheckpoint = 10000"):
-                self._writer.execute(f"PRAGMA {pragma}")
+            self._writer.executescript(_WRITER)
             self._reader = sqlite3.connect(path, timeout=settings.timeout, check_same_thread=False)
         except sqlite3.Error as error:
             raise InputError(f"{path}: can't be opened as live state: {error}; restore it from a backup") from error
