@@ -23,6 +23,7 @@ from recsieve_shared.web.logs import LOG_CONFIG
 
 # Libraries read these as they are imported, which is why this module imports the services late.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+_ACCEPTS_PER_TURN = 64
 
 
 def serve(settings: ServingSettings, artifact: Path | None, announce: Callable[[str, Keys], None]) -> None:
@@ -72,8 +73,12 @@ def build_app(settings: ServingSettings, keys: Keys) -> ASGIApp:
 
 
 def _run(config: uvicorn.Config, listener: socket.socket) -> None:
+    # In each turn, the loop accepts one connection from each socket. With a single socket, an overload's new
+    # connections would time out in the kernel's queue in place of getting 503.
+    sockets = [listener.dup() for _ in range(_ACCEPTS_PER_TURN)]
+    listener.close()  # or it would go on listening while the workers drain
     if config.workers > 1:
-        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor = Multiprocess(config, sockets=sockets)
         supervisor.run()
         started = all(worker.exitcode != uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes)
     else:
@@ -81,7 +86,7 @@ def _run(config: uvicorn.Config, listener: socket.socket) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         server = uvicorn.Server(config)
         with suppress(KeyboardInterrupt):
-            server.run([listener])
+            server.run(sockets)
         started = server.started
     if not started:
         raise InputError("the service could not start; the log above says why")
