@@ -89,13 +89,10 @@ class People:
     def observe(self, events: Events, days: Floats) -> None:
         """Let friends and similar users see what was just taken."""
         liked = events.liked
-        latest: dict[int, dict[int, float]] = {}
-        for user, item, day in zip(*(c[liked][::-1].tolist() for c in (events.users, events.items, days)), strict=True):
-            latest.setdefault(user, {}).setdefault(item, day)
-        for user, items in latest.items():
-            count = min(len(self.activity[user]) + len(items), ACTIVITY_LENGTH)
-            weights = _activity_weights(np.array(list(items.values())), np.full(len(items), count))
-            self.activity.put_first(user, list(items), weights, ACTIVITY_LENGTH)
+        users, items = events.users[liked], events.items[liked]
+        _, places, added = np.unique(users, return_inverse=True, return_counts=True)
+        counts = np.minimum(self.activity.lengths_of(users) + added[places], ACTIVITY_LENGTH)
+        self.activity.push(users, items, _activity_weights(days[liked], counts), ACTIVITY_LENGTH)
         for user, item in zip(events.users[events.disliked], events.items[events.disliked], strict=True):
             self.activity.remove(user, item)
 

@@ -103,6 +103,13 @@ class Ragged:
         joined = np.concatenate([np.asarray(weights), self.weights[span][others]])
         self.put(row, np.concatenate([values, self.values[span][others]])[:most], joined[:most])
 
+    def push(self, rows: Ints, values: Ints, weights: Floats, most: int) -> None:
+        """`put_first` of one value each, for many rows, which may repeat."""
+        self.spans = grown(self.spans, int(rows.max(initial=-1)) + 1)
+        if self._used + len(rows) * most > len(self.values):
+            self._repack(len(rows) * most)
+        self._used = _push(self.spans, self.values, self.weights, self._used, rows, values, weights, most)
+
     def remove(self, row: int, value: int) -> None:
         span = self.span(row)
         others = self.values[span] != value
@@ -124,3 +131,24 @@ def _holds(spans: Longs, values: Ints, rows: Ints, sought: Ints) -> Flags:
             for value in values[spans[row, 0] : spans[row, 1]]:
                 found[place] |= value == sought[place]
     return found
+
+
+@kernel
+def _push(
+    spans: Longs, values: Ints, weights: Floats, used: int, rows: Ints, firsts: Ints, first_weights: Floats, most: int
+) -> int:
+    """Each changed row is written anew after the others. Returns how many entries are used then."""
+    for place, row in enumerate(rows):
+        start = used
+        values[used] = firsts[place]
+        for kind in range(weights.shape[1]):
+            weights[used, kind] = first_weights[place, kind]
+        used += 1
+        for entry in range(spans[row, 0], spans[row, 1]):
+            if used - start < most and values[entry] != firsts[place]:
+                values[used] = values[entry]
+                for kind in range(weights.shape[1]):
+                    weights[used, kind] = weights[entry, kind]
+                used += 1
+        spans[row, 0], spans[row, 1] = start, used
+    return used
