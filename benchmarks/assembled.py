@@ -26,8 +26,8 @@ from benchmarks.floor import lean_app
 from benchmarks.rankers_peers import peer
 from recsieve_rank.models.model import Sizes
 from recsieve_recall.funnel import Funnel
-from recsieve_recall.history import MOST_SEEDS
-from recsieve_recall.ragged import Ragged
+from recsieve_recall.known.history import MOST_SEEDS
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_train.trained import Trained
 
 TAG_SEEDS, TAGS, NEAREST, BINS = 60, 16, 80, 64  # all but the last as in recsieve's routes

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from recsieve_recall.nearest import exact_search, recall_of
-from recsieve_recall.space import SEARCHED_DIMENSIONS, query_point
+from recsieve_recall.learned.nearest import exact_search, recall_of
+from recsieve_recall.learned.space import SEARCHED_DIMENSIONS, query_point
 from recsieve_train.trained import Trained
 
 

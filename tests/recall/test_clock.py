@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from recsieve_recall import updates
-from recsieve_recall.clock import DAY, Clock
+from recsieve_recall.known.clock import DAY, Clock
+from recsieve_recall.live import updates
 from tests.worlds import Live, dataset_of, day, funnel_of, took
 
 EVENTS = [row for n in range(240) for row in took(f"u{n}", f"i{n // 20}", timestamp=day(n / 24))]

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recsieve_recall import updates
 from recsieve_recall.funnel import Funnel
+from recsieve_recall.live import updates
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.route import Unfed
 from recsieve_shared.artifact import Artifact, write_artifact

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from recsieve_recall.nearest import Nearest, recall_of
-from recsieve_recall.neighbours import SHARED, WALK
+from recsieve_recall.learned.nearest import Nearest, recall_of
+from recsieve_recall.learned.neighbours import SHARED, WALK
 from recsieve_recall.routes import personalrank, simrank
-from recsieve_recall.tally import Tally
-from recsieve_recall.top import top
+from recsieve_recall.tables.tally import Tally
+from recsieve_recall.tables.top import top
 from tests.worlds import dataset_of, took
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recsieve_recall import updates
+from recsieve_recall.live import updates
 from recsieve_recall.routes.itemcf import ItemCF
 from tests.worlds import Live, dataset_of, funnel_of, offered, recalled, took
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from recsieve_recall import updates
+from recsieve_recall.live import updates
 from tests.worlds import Live, dataset_of, day, funnel_of, offered, took
 
 

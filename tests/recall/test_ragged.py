@@ -1,6 +1,6 @@
 import numpy as np
 
-from recsieve_recall.ragged import Ragged
+from recsieve_recall.tables.ragged import Ragged
 
 
 def test_rows_that_are_put_again_and_again_stay_right_and_take_bounded_room():

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from recsieve_recall import updates
-from recsieve_recall.attributes import Attributes
+from recsieve_recall.known.attributes import Attributes
+from recsieve_recall.live import updates
 from recsieve_recall.live.model import LiveFunnel
-from recsieve_recall.stated import fitted
+from recsieve_recall.pages.stated import fitted
 from recsieve_shared.errors import InputError
 from recsieve_shared.live import Change, LiveEvent, tombstone
 from recsieve_shared.store.protocol import News, Position

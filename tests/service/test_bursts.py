@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from recsieve_recall import updates
-from recsieve_recall.bursts import Bursts
+from recsieve_recall.live import updates
+from recsieve_recall.live.bursts import Bursts
 from recsieve_shared.live import LiveEvent
 from recsieve_train.trained import Trained
 

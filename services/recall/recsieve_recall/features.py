@@ -9,13 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.attributes import Numbers
-from recsieve_recall.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, LAST_SEASON
+from recsieve_recall.known.attributes import Numbers
+from recsieve_recall.known.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, LAST_SEASON
+from recsieve_recall.known.traits import Traits
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.route import Offer
-from recsieve_recall.traits import Traits
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
 from recsieve_shared.kernel import kernel
 from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side

@@ -10,19 +10,19 @@ import numpy as np
 from pydantic import PlainValidator
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.clock import Clock
-from recsieve_recall.events import Event, EventRules, Events
 from recsieve_recall.features import Features
 from recsieve_recall.gate import Gate
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.clock import Clock
+from recsieve_recall.known.events import Event, EventRules, Events
+from recsieve_recall.known.people import People
+from recsieve_recall.known.traits import Context, Traits
 from recsieve_recall.merge import Quota, merge, pick
-from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.popular import Popular
 from recsieve_recall.routes.route import Offer, Route
-from recsieve_recall.tally import NOTHING
-from recsieve_recall.traits import Context, Traits
+from recsieve_recall.tables.tally import NOTHING
 from recsieve_shared.arrays import Flags, Floats, Ints
 from recsieve_shared.artifact import rebuild
 from recsieve_shared.rows import Rows

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsieve_recall.top import top
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Flags, Floats, Ints
 from recsieve_shared.kernel import kernel
 

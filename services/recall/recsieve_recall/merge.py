@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from recsieve_recall.gate import Gate
-from recsieve_recall.lookup import cell_of, new_cells
 from recsieve_recall.routes.route import Offer
-from recsieve_recall.tally import NOTHING
-from recsieve_recall.top import top
+from recsieve_recall.tables.lookup import cell_of, new_cells
+from recsieve_recall.tables.tally import NOTHING
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import kernel
 

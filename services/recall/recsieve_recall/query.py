@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.events import Events
-from recsieve_recall.history import History
-from recsieve_recall.people import People
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.events import Events
+from recsieve_recall.known.history import History
+from recsieve_recall.known.people import People
 from recsieve_shared.arrays import Ints
 
 

@@ -8,7 +8,7 @@ from recsieve_recall.funnel import Funnel
 from recsieve_recall.gate import Gate
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Route
-from recsieve_recall.top import top
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints
 
 Lister = Callable[[Query, Gate, int], Ints]  # a request's best items, at most so many

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsieve_recall.events import Events
 from recsieve_recall.funnel import Funnel
 from recsieve_recall.gate import Gate
+from recsieve_recall.known.events import Events
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Flags, Ints
 from recsieve_shared.rows import UNKNOWN
 from recsieve_shared.vocabulary import MISSING

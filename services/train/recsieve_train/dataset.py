@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from recsieve_recall.attributes import Attributes, Numbers
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.clock import Clock, plausible
-from recsieve_recall.events import IMPRESSION, EventRules, Events
+from recsieve_recall.known.attributes import Attributes, Numbers
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.clock import Clock, plausible
+from recsieve_recall.known.events import IMPRESSION, EventRules, Events
+from recsieve_recall.known.people import MOST_FRIENDS, People
+from recsieve_recall.known.traits import Context, Traits
 from recsieve_recall.past import Past
-from recsieve_recall.people import MOST_FRIENDS, People
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.traits import Context, Traits
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, Longs
 from recsieve_shared.errors import InputError
 from recsieve_shared.live import tombstones

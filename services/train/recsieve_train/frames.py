@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from recsieve_recall.attributes import Attributes, Column, Numbers, Words
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.traits import CALENDAR, Context, calendar
+from recsieve_recall.known.attributes import Attributes, Column, Numbers, Words
+from recsieve_recall.known.traits import CALENDAR, Context, calendar
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Doubles, Floats, Ints
 from recsieve_shared.rows import UNKNOWN
 from recsieve_shared.vocabulary import MISSING, Vocabulary

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from recsieve_recall.events import Events
 from recsieve_recall.funnel import Funnel
+from recsieve_recall.known.events import Events
 from recsieve_shared.arrays import Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Evaluation

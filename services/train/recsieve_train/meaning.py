@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from recsieve_recall.events import DISLIKE, IMPRESSION, EventRules
+from recsieve_recall.known.events import DISLIKE, IMPRESSION, EventRules
 from recsieve_shared.arrays import Flags, Floats
 from recsieve_shared.errors import InputError
 from recsieve_shared.settings.funnel import EventSettings

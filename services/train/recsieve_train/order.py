@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsieve_recall.events import Events
+from recsieve_recall.known.events import Events
 from recsieve_shared.arrays import Floats
 from recsieve_shared.vocabulary import Vocabulary
 

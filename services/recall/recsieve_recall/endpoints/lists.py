@@ -8,13 +8,13 @@ import fastapi
 import numpy as np
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.cursor import write_cursor
 from recsieve_recall.funnel import best_first
 from recsieve_recall.gate import Gate
-from recsieve_recall.layout import Layout, placed
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.selection import Selection
 from recsieve_recall.live.worker import Worker
+from recsieve_recall.pages.cursor import write_cursor
+from recsieve_recall.pages.layout import Layout, placed
 from recsieve_recall.query import Query
 from recsieve_shared.schemas.lists import (
     Candidate,

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from fastapi import Query
 
+from recsieve_recall.known.people import People
 from recsieve_recall.live.worker import Worker
-from recsieve_recall.people import People
 from recsieve_shared.schemas.users import SampleSize, UserSample
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recsieve_recall.attributes import Attributes
+from recsieve_recall.known.attributes import Attributes
 from recsieve_recall.live.worker import Worker
+from recsieve_recall.pages.stated import fitted
 from recsieve_recall.routes.embedding import Embedding
-from recsieve_recall.stated import fitted
 from recsieve_shared.errors import InputError
 from recsieve_shared.live import Change, Table
 from recsieve_shared.schemas.writes import Deleted, EventBatch, ItemBatch, LinkBatch, Receipt, Row, Stored, UserBatch

@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from recsieve_recall import updates
-from recsieve_recall.attributes import Words
-from recsieve_recall.bursts import Bursts
-from recsieve_recall.clock import DAY
-from recsieve_recall.cursor import Checksums
-from recsieve_recall.events import DISLIKE
-from recsieve_recall.filters import Filters
 from recsieve_recall.funnel import Funnel, Scorer
+from recsieve_recall.known.attributes import Words
+from recsieve_recall.known.clock import DAY
+from recsieve_recall.known.events import DISLIKE
+from recsieve_recall.live import updates
+from recsieve_recall.live.bursts import Bursts
+from recsieve_recall.pages.cursor import Checksums
+from recsieve_recall.pages.filters import Filters
 from recsieve_shared.errors import InputError
 from recsieve_shared.live import Change, LiveEvent, tombstones
 from recsieve_shared.rows import Schema

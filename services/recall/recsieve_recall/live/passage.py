@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.layout import Placed
 from recsieve_recall.live.worker import Worker
+from recsieve_recall.pages.layout import Placed
+from recsieve_recall.pages.stated import column_name
 from recsieve_recall.query import Query
-from recsieve_recall.stated import column_name
 from recsieve_shared.arrays import Floats
 from recsieve_shared.schemas.lists import Item, Page, Stamp, Visit
 from recsieve_shared.web import metrics

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from recsieve_recall.cursor import read_cursor
-from recsieve_recall.filters import Clause
 from recsieve_recall.gate import Gate
 from recsieve_recall.live.model import LiveFunnel
+from recsieve_recall.pages.cursor import read_cursor
+from recsieve_recall.pages.filters import Clause
 from recsieve_recall.query import Query
 from recsieve_shared.errors import InputError
 from recsieve_shared.schemas.lists import ListRequest

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.history import BY_VISIT, DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, HABITS, LAST_SEASON
-from recsieve_recall.lookup import cell_of, new_cells
+from recsieve_recall.known.history import BY_VISIT, DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, HABITS, LAST_SEASON
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.tables.lookup import cell_of, new_cells
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import kernel
 

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.neighbours import WALK
+from recsieve_recall.learned.neighbours import WALK
+from recsieve_recall.learned.segments import SEGMENT_COLUMNS, Segments
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
 from recsieve_recall.routes.route import Offer, Route, Unfed, joined
-from recsieve_recall.segments import SEGMENT_COLUMNS, Segments
-from recsieve_recall.tally import Tally, tally_columns
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.tally import Tally, tally_columns
 
 _MOST_ALIKE = 30
 _ONCE = np.ones((1, 1), np.float32)

@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.encoder import ENCODER_COLUMNS, Encoder
-from recsieve_recall.history import History
+from recsieve_recall.known.history import History
+from recsieve_recall.learned.encoder import ENCODER_COLUMNS, Encoder
+from recsieve_recall.learned.space import SEARCHED_DIMENSIONS, Space
+from recsieve_recall.learned.spectral import spectral_vectors
+from recsieve_recall.learned.vectors import VECTOR_COLUMNS, Vectors
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed, joined
-from recsieve_recall.space import SEARCHED_DIMENSIONS, Space
-from recsieve_recall.spectral import spectral_vectors
-from recsieve_recall.tally import NOTHING
-from recsieve_recall.vectors import VECTOR_COLUMNS, Vectors
+from recsieve_recall.tables.tally import NOTHING
 from recsieve_shared.arrays import Floats
 
 _FOUND = 80

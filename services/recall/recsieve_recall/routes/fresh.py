@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.events import Events
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.events import Events
+from recsieve_recall.known.people import People
 from recsieve_recall.past import Past
-from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed
 from recsieve_shared.arrays import Floats, Ints, grown

@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.history import VIEWS
-from recsieve_recall.neighbours import WALK
+from recsieve_recall.known.history import VIEWS
+from recsieve_recall.learned.neighbours import WALK
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
 from recsieve_recall.routes.route import Offer, Route, Unfed
-from recsieve_recall.tally import Tally, tally_columns
-from recsieve_recall.top import top
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.tally import Tally, tally_columns
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.kernel import kernel
 

@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.clock import DAY
-from recsieve_recall.events import Events
-from recsieve_recall.history import DAYS_SINCE_LAST
+from recsieve_recall.known.clock import DAY
+from recsieve_recall.known.events import Events
+from recsieve_recall.known.history import DAYS_SINCE_LAST
+from recsieve_recall.known.people import People
 from recsieve_recall.past import Past
-from recsieve_recall.people import People
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route
-from recsieve_recall.top import top
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
 from recsieve_shared.kernel import kernel
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
+from recsieve_recall.learned.segments import SEGMENT_COLUMNS, Segments
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed
-from recsieve_recall.segments import SEGMENT_COLUMNS, Segments
 
 
 @dataclass(eq=False)

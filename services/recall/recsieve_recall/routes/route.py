@@ -6,12 +6,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.events import Events
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.events import Events
+from recsieve_recall.known.people import People
 from recsieve_recall.past import Past
-from recsieve_recall.people import People
 from recsieve_recall.query import Query
-from recsieve_recall.tally import NOTHING, Tally
+from recsieve_recall.tables.tally import NOTHING, Tally
 from recsieve_shared.arrays import Floats, Ints
 
 

@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from recsieve_recall.history import VIEWS
+from recsieve_recall.known.history import VIEWS
+from recsieve_recall.learned.stages import STAGE_COLUMNS, fit_stages, stages_on
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
 from recsieve_recall.routes.route import Offer, Route, Unfed
-from recsieve_recall.stages import STAGE_COLUMNS, fit_stages, stages_on
-from recsieve_recall.strongest import strongest, summed
-from recsieve_recall.tally import Tally, tally_columns
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.strongest import strongest, summed
+from recsieve_recall.tables.tally import Tally, tally_columns
 from recsieve_shared.arrays import Floats, Ints
 
 _STEPS = 6

@@ -6,7 +6,7 @@ from typing import Self
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed
-from recsieve_recall.tally import tally_columns
+from recsieve_recall.tables.tally import tally_columns
 
 
 @dataclass(eq=False)

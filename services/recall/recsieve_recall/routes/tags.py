@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.history import VIEWS
+from recsieve_recall.known.history import VIEWS
+from recsieve_recall.learned.terms import KINDS, Terms
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
 from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed
-from recsieve_recall.strongest import strongest, summed
-from recsieve_recall.tally import Tally
-from recsieve_recall.terms import KINDS, Terms
-from recsieve_recall.top import top
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.strongest import strongest, summed
+from recsieve_recall.tables.tally import Tally
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Ints
 
 _MOST_HOLDERS, _MOST_NEWCOMERS = 150, 50

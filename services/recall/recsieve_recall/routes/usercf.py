@@ -7,10 +7,10 @@ import numpy as np
 
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.ragged import Ragged
 from recsieve_recall.routes.route import Offer, Route, Unfed
-from recsieve_recall.tally import Tally, tally_columns
-from recsieve_recall.top import top
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.tally import Tally, tally_columns
+from recsieve_recall.tables.top import top
 
 _MOST_TAKERS = 250
 _SIMILAR_USERS = 60

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.top import top
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.kernel import kernel
 

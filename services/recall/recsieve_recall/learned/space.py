@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from recsieve_recall.history import History
-from recsieve_recall.nearest import Nearest
-from recsieve_recall.vectors import Vectors
+from recsieve_recall.known.history import History
+from recsieve_recall.learned.nearest import Nearest
+from recsieve_recall.learned.vectors import Vectors
 from recsieve_shared.arrays import Floats, Ints
 
 SEARCHED_DIMENSIONS = 64  # the leading ones, which carry the most

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recsieve_recall.events import Event
 from recsieve_recall.funnel import Funnel
-from recsieve_recall.top import top
+from recsieve_recall.known.events import Event
+from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Floats, Ints, grown
 from recsieve_shared.kernel import kernel
 

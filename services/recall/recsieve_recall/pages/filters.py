@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recsieve_recall.attributes import Numbers, Words
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.clock import DAY, Clock
-from recsieve_recall.stated import column_name, number_for
-from recsieve_recall.tally import NOTHING
+from recsieve_recall.known.attributes import Numbers, Words
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.known.clock import DAY, Clock
+from recsieve_recall.pages.stated import column_name, number_for
+from recsieve_recall.tables.tally import NOTHING
 from recsieve_shared.arrays import Flags, Ints, Longs, grown
 from recsieve_shared.errors import InputError
 from recsieve_shared.kernel import kernel

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from recsieve_recall.learned.terms import Terms
+from recsieve_recall.learned.vectors import Vectors
 from recsieve_recall.past import Past
-from recsieve_recall.strongest import summed
-from recsieve_recall.terms import Terms
-from recsieve_recall.vectors import Vectors
+from recsieve_recall.tables.strongest import summed
 from recsieve_shared.arrays import Floats
 
 _MOST_DIMENSIONS = 256

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from recsieve_recall.past import Past
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.strongest import strongest, summed
-from recsieve_recall.tally import Tally, tally_columns
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.strongest import strongest, summed
+from recsieve_recall.tables.tally import Tally, tally_columns
 from recsieve_shared.arrays import Ints
 from recsieve_shared.rows import UNKNOWN, Field
 

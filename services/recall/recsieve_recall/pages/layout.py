@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.catalogue import Catalogue
-from recsieve_recall.filters import Clause, Filters
 from recsieve_recall.funnel import best_first
 from recsieve_recall.gate import Gate
+from recsieve_recall.known.catalogue import Catalogue
+from recsieve_recall.pages.filters import Clause, Filters
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.settings.scenario import Scenario
 

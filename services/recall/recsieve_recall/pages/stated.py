@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from recsieve_recall.attributes import Attributes, Column, Numbers, column_for
+from recsieve_recall.known.attributes import Attributes, Column, Numbers, column_for
 from recsieve_shared.columns import ITEM_SPELLINGS, name_key, tidy_name
 from recsieve_shared.errors import InputError
 from recsieve_shared.schemas.values import seconds

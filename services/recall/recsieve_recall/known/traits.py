@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.attributes import Attributes, Column, Numbers, Words
+from recsieve_recall.known.attributes import Attributes, Column, Numbers, Words
 from recsieve_shared.arrays import Doubles, Ints, Longs
 from recsieve_shared.kernel import kernel
 from recsieve_shared.rows import EMPTY, UNKNOWN, Field

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from recsieve_recall.events import Event
 from recsieve_recall.funnel import Funnel
+from recsieve_recall.known.events import Event
 from recsieve_recall.routes.route import ItemChange
 from recsieve_shared.vocabulary import MISSING
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from recsieve_recall.ragged import Ragged
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Doubles, Flags, Ints, grown
 from recsieve_shared.vocabulary import Vocabulary
 

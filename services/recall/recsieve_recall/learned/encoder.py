@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.history import History
+from recsieve_recall.known.history import History
+from recsieve_recall.learned.vectors import VECTOR_COLUMNS, Vectors
 from recsieve_recall.past import Past
-from recsieve_recall.vectors import VECTOR_COLUMNS, Vectors
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import unchecked_kernel
 

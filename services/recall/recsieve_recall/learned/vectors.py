@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recsieve_recall.history import VIEWS, History
+from recsieve_recall.known.history import VIEWS, History
 from recsieve_shared.arrays import Floats, Ints, SignedBytes, grown
 from recsieve_shared.kernel import unchecked_kernel
 

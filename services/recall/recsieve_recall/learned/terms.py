@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.attributes import Attributes, Words
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.traits import groups_rows
+from recsieve_recall.known.attributes import Attributes, Words
+from recsieve_recall.known.traits import groups_rows
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Floats, Ints, grown
 from recsieve_shared.vocabulary import Vocabulary
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recsieve_recall.lookup import cell_of, new_cells
-from recsieve_recall.ragged import Ragged
+from recsieve_recall.tables.lookup import cell_of, new_cells
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.kernel import unchecked_kernel
 

@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.attributes import Attributes
-from recsieve_recall.clock import Clock
-from recsieve_recall.events import Events
-from recsieve_recall.history import History
-from recsieve_recall.ragged import Ragged
-from recsieve_recall.tally import Tally
+from recsieve_recall.known.attributes import Attributes
+from recsieve_recall.known.clock import Clock
+from recsieve_recall.known.events import Events
+from recsieve_recall.known.history import History
+from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.tally import Tally
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsieve_recall.lookup import cell_of, new_cells
+from recsieve_recall.tables.lookup import cell_of, new_cells
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import kernel
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from recsieve_recall.attributes import Attributes, Numbers
-from recsieve_recall.clock import Clock
+from recsieve_recall.known.attributes import Attributes, Numbers
+from recsieve_recall.known.clock import Clock
 from recsieve_shared.arrays import Flags, Floats, Ints, grown
 from recsieve_shared.vocabulary import Vocabulary
 

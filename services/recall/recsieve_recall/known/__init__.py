@@ -1,0 +1,1 @@
+"""What is known of the world: items, users, their events, and the clock that dates them."""

@@ -1,0 +1,1 @@
+"""What routes learn from the past, and share: neighbours, terms, segments and vectors."""

@@ -1,0 +1,1 @@
+"""Array structures that requests are computed on, so that no Python object stands for a candidate."""
