@@ -23,7 +23,7 @@ _SWEEPS = 4
 class ItemCF(Route):
     """Three measures of each pair: cosine, a random walk damped for popular items and heavy users, and a regression."""
 
-    columns = tally_columns(VIEWS, ("cosine", "walk", "regression"))
+    columns = tally_columns(VIEWS, ("cosine", "walk", "regression"), support=True)
     follows_items = True
 
     neighbours: Ragged
@@ -42,7 +42,7 @@ class ItemCF(Route):
 
     def retrieve(self, query: Query) -> Offer:
         history = query.history
-        return Offer.of(Tally(self.neighbours, history.seeds, history.views, own=history.seeds))
+        return Offer.of(Tally(self.neighbours, history.seeds, history.views, own=history.seeds, support=True))
 
 
 @unchecked_kernel

@@ -13,7 +13,7 @@ from recsieve_recall.tables.tally import Tally, tally_columns
 from recsieve_recall.tables.top import top
 
 _MOST_TAKERS = 250
-_SIMILAR_USERS = 60
+_SIMILAR_USERS = 100
 
 
 @dataclass(eq=False)

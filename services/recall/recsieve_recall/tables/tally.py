@@ -16,11 +16,12 @@ class Tally:
     """For each value in the given rows, the sum of view × weight: one sum per view of the rows and kind of weight.
 
     `views` is [rows, views]. Values in `own` are summed too, but set no record for the others to be compared with.
+    With `support`, two more sums follow: a value's largest weight of the first kind, and how many rows hold it.
     """
 
-    def __init__(self, table: Ragged, rows: Ints, views: Floats, own: Ints = NOTHING) -> None:
+    def __init__(self, table: Ragged, rows: Ints, views: Floats, own: Ints = NOTHING, *, support: bool = False) -> None:
         self.items, self.sums, self.scores, self._scales, self._cells = _tally(
-            table.spans, table.values, table.weights, rows, views, own
+            table.spans, table.values, table.weights, rows, views, own, support
         )
 
     def evidence(self, items: Ints) -> Floats:
@@ -36,21 +37,21 @@ class Tally:
         return _match(table.spans, table.values, table.weights, rows, self._cells, self.items, self.sums)
 
 
-def tally_columns(views: tuple[str, ...], kinds: tuple[str, ...]) -> tuple[str, ...]:
+def tally_columns(views: tuple[str, ...], kinds: tuple[str, ...], *, support: bool = False) -> tuple[str, ...]:
     """The names of a tally's evidence."""
-    sums = [f"{kind}_{view}" for kind in kinds for view in views]
+    sums = [f"{kind}_{view}" for kind in kinds for view in views] + ["closest", "rows"] * support
     return (*sums, *(f"{name}_relative" for name in sums))
 
 
 # Spans are checked when a table is made, rows are checked here, and values are only ever used as keys.
 @unchecked_kernel
 def _tally(
-    spans: Longs, values: Ints, weights: Floats, rows: Ints, views: Floats, own: Ints
+    spans: Longs, values: Ints, weights: Floats, rows: Ints, views: Floats, own: Ints, support: bool
 ) -> tuple[Ints, Floats, Floats, Floats, Ints]:
     if len(views) != len(rows):
         raise ValueError("each row needs its views")
     view_count, kinds = views.shape[1], weights.shape[1]
-    width, reach, most = view_count * kinds, _ENTRIES // max(len(rows), 1), len(own)
+    width, reach, most = view_count * kinds + 2 * support, _ENTRIES // max(len(rows), 1), len(own)
     for row in rows:
         if 0 <= row < len(spans):
             most += min(spans[row, 1] - spans[row, 0], reach)
@@ -88,6 +89,9 @@ def _tally(
                     column = sums[kind * view_count + view]
                     for step in range(len(row_slots)):
                         column[row_slots[step]] += strength * row_weights[step, kind]
+            for step in range(len(row_slots) if support and kinds else 0):
+                sums[width - 2, row_slots[step]] = max(sums[width - 2, row_slots[step]], row_weights[step, 0])
+                sums[width - 1, row_slots[step]] += 1
 
     scales, scores = np.zeros(width, np.float32), np.zeros(found, np.float32)
     for place in range(width):
