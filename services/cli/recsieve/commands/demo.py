@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from recsieve_shared.keys import Keys
 
 _STEPS = (
-    "simulate shop --users 1000 --items 2000 --events 30000",
+    "simulate shop --users 600 --items 1200 --events 16000",
     "train shop -o shop.rsv --context device,country --ranker gbdt",
 )
 
