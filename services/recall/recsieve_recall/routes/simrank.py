@@ -63,7 +63,7 @@ def similarities(past: Past, rounds: int = 24) -> Ragged:
             order = np.lexsort(paths[1:])
             walkers, *path = (nodes[order] for nodes in paths)
             for gap in range(1, _WINDOW + 1):
-                steps_apart = np.sum([nodes[gap:] != nodes[:-gap] for nodes in path], axis=0, dtype=np.intp)
+                steps_apart = np.array([nodes[gap:] != nodes[:-gap] for nodes in path]).sum(axis=0)
                 met = steps_apart < STEPS
                 meetings.append((walkers[gap:][met], walkers[:-gap][met], credit[steps_apart[met]]))
         ones, others, credits = map(np.concatenate, zip(*meetings, strict=True))
