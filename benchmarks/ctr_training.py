@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.ctr_rows import one_epoch, write_rows
 
 TARGETS = {"deepfm": 2, "xdeepfm": 5}
-ROWS = {"deepfm": 400_000, "xdeepfm": 100_000}
+ROWS = {"deepfm": 400_000, "xdeepfm": 40_000}
 
 
 def run(command: list[str], auc_pattern: str) -> tuple[float, float]:

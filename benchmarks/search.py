@@ -1,6 +1,6 @@
 """How much of exact search's top 100 the embedding route's index finds, for users that it wasn't tuned on.
 
-python benchmarks/search.py model.rsv
+python -m benchmarks.search model.rsv
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Each stage's time per request, in process and on one thread.
 
-python benchmarks/stages.py model.rsv
+python -m benchmarks.stages model.rsv
 """
 
 import argparse
