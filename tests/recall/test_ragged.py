@@ -13,7 +13,7 @@ def test_rows_that_are_put_again_and_again_stay_right_and_take_bounded_room():
             table.remove(row, value)
             expected[row] = others
         else:
-            table.put_first(row, [value], [[value]], 4)
+            table.put_first(row, value, value, 4)
             expected[row] = [value, *others][:4]
     for row in range(-1, 100):
         assert table[row].tolist() == table.weights[table.span(row), 0].tolist() == expected.get(row, [])

@@ -99,7 +99,7 @@ class People:
     def befriend(self, user: int, friend: int, closeness: float) -> None:
         """A closeness of 0 ends the link."""
         if closeness > 0 and user != friend:
-            self.friends.put_first(user, [friend], [[closeness]], MOST_FRIENDS)
+            self.friends.put_first(user, friend, closeness, MOST_FRIENDS)
         else:
             self.friends.remove(user, friend)
 

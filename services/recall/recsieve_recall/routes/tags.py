@@ -71,7 +71,7 @@ class Tags(Route):
         weight = self.holders.weights[span].max(initial=weight)
         if len(holders) >= _MOST_HOLDERS + _MOST_NEWCOMERS:
             self.holders.remove(term, holders[_MOST_NEWCOMERS - 1])
-        self.holders.put_first(term, [item], [[weight]], _MOST_HOLDERS + _MOST_NEWCOMERS)
+        self.holders.put_first(term, item, weight, _MOST_HOLDERS + _MOST_NEWCOMERS)
 
     def _add_stated(self, taste: Tally, stated: Ints) -> None:
         """The user's stated tags count as one more item, taken just now. As the tally's own, they come first."""

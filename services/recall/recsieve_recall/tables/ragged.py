@@ -96,15 +96,12 @@ class Ragged:
         self.weights[start : self._used] = weights
         self.spans[row] = start, self._used
 
-    def put_first(self, row: int, values: ArrayLike, weights: ArrayLike, most: int) -> None:
-        """Move or add distinct values to the front of a row, and keep its first `most`."""
-        values, span = np.asarray(values, np.int32), self.span(row)
-        others = (self.values[span, None] != values).all(axis=1)
-        joined = np.concatenate([np.asarray(weights), self.weights[span][others]])
-        self.put(row, np.concatenate([values, self.values[span][others]])[:most], joined[:most])
+    def put_first(self, row: int, value: int, weight: float, most: int) -> None:
+        """`push` for one row of a table with one kind of weight."""
+        self.push(np.array([row], np.int32), np.array([value], np.int32), np.array([[weight]], np.float32), most)
 
     def push(self, rows: Ints, values: Ints, weights: Floats, most: int) -> None:
-        """`put_first` of one value each, for many rows, which may repeat."""
+        """Move or add each value to the front of its row, and keep the row's first `most`. Rows may repeat."""
         self.spans = grown(self.spans, int(rows.max(initial=-1)) + 1)
         if self._used + len(rows) * most > len(self.values):
             self._repack(len(rows) * most)
