@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from recsieve_shared.schemas import limits
 from recsieve_shared.schemas.filter import Filter
+from recsieve_shared.schemas.reasons import Effect, Outcome, Reason, Trace
 from recsieve_shared.schemas.values import Attribute, Context, Id, Ids, Name, Time, refusal
 
 Count = Annotated[int, Field(ge=1, le=limits.PAGE)]
@@ -24,6 +25,8 @@ class ListOptions(Body):
     """Item attributes to return with each id."""
     ranker: Name | None = None
     """One of the artifact's rankers. By default, its first."""
+    explain: bool = False
+    """Adds each item's reasons and each stage's time."""
 
 
 class Visit(ListOptions):
@@ -79,6 +82,14 @@ class SimilarRequest(RecommendRequest):
     item_id: Id
 
 
+class WhyNotRequest(RecommendRequest):
+    """The request whose list the item is missing from."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user_id": "42", "item_id": "7"}]})
+
+    item_id: Id
+
+
 class RecallRequest(ListRequest):
     n: Count | None = None
     """By default, as many candidates as the ranker would be given."""
@@ -98,12 +109,15 @@ class Item(TypedDict):
     score: float
     routes: list[str]
     fields: NotRequired[dict[str, Any]]
+    reasons: NotRequired[list[Reason]]
+    effects: NotRequired[list[Effect]]
 
 
 class Stamp(TypedDict):
     request_id: str
     model: str
     degraded: list[str]
+    arm: NotRequired[str]
 
 
 class Page(Stamp):
@@ -111,6 +125,17 @@ class Page(Stamp):
     items: list[Item]
     next_cursor: str | None
     why_short: NotRequired[str]
+    trace: NotRequired[Trace]
+
+
+class Verdict(Stamp):
+    item_id: str
+    outcome: Outcome
+    text: str
+    rank: int | None
+    score: float | None
+    reasons: list[Reason]
+    effects: list[Effect]
 
 
 class Candidate(TypedDict):
