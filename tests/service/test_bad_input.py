@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_shared.schemas.values import seconds
 from tests.service.calls import ok, refused
 

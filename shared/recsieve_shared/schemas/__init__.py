@@ -1,1 +1,1 @@
-"""The bodies of requests and answers, and their limits."""
+"""The bodies of requests and answers."""

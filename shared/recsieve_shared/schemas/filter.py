@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_shared.schemas.values import Name, Scalar, refusal
 
 

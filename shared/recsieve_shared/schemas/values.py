@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
+from recsieve_shared import limits
 from recsieve_shared.columns import tidy_name
-from recsieve_shared.schemas import limits
 
 _YEAR_5138 = 1e11  # a larger number counts in a smaller unit
 _YEAR_1 = -62135596800

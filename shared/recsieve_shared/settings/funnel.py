@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from recsieve_shared import limits
 from recsieve_shared.settings.section import Section
 
 
@@ -19,7 +20,7 @@ class EventSettings(Section):
 
 
 class RecallSettings(Section):
-    candidates: int = Field(300, ge=1, le=2000)
+    candidates: int = Field(300, ge=1, le=limits.CANDIDATES)
     """How many items the ranker scores per request."""
     routes: list[str] | None = Field(None, min_length=1)
     """Exactly these routes. By default, those that help on held-out data."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_shared.schemas.filter import Filter
 from recsieve_shared.schemas.values import Id, Name
 from recsieve_shared.settings.section import Section

@@ -15,8 +15,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError, first_cause
-from recsieve_shared.schemas import limits
 from recsieve_shared.store.protocol import StoreDown
 from recsieve_shared.web.refusal import Refusal
 

@@ -13,6 +13,7 @@ from recsieve_rank.scoring.forest import LEAVES
 from recsieve_rank.scoring.lists import pieces, select
 from recsieve_rank.scoring.scaler import Scaler
 from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_shared import limits
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import Examples, Field, Rows
@@ -20,7 +21,6 @@ from recsieve_shared.rows import Examples, Field, Rows
 _POOL = 500_000  # lists that are held, and shuffled together, at a time
 _SCALER_ROWS = 50_000
 _MOST_BUCKETS = 1 << 22
-_MOST_CROSSES = 20_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,9 @@ def _crosses(job: Job, request: Vocabulary, item: Vocabulary) -> Ints:
     )
     chosen = sorted({*named, *(combinations(range(len(fields)), 2) if job.recipe.all_pairs else ())})
     chosen = [cross for cross in chosen if cross[-1] >= len(request.fields)]  # The rest can't change a list's order.
-    if sum(np.prod([fields[field].slots for field in cross], dtype=float) for cross in chosen) > _MOST_CROSSES:
-        raise InputError(f"{job.name} would cross over {_MOST_CROSSES:,} values per row; use fewer fields or crosses")
+    if sum(np.prod([fields[field].slots for field in cross], dtype=float) for cross in chosen) > limits.CROSSED_VALUES:
+        raise InputError(
+            f"{job.name} would cross over {limits.CROSSED_VALUES:,} values per row; use fewer fields or crosses"
+        )
     slots = (one for cross in chosen for one in product(*(range(starts[field], starts[field + 1]) for field in cross)))
     return np.array([(*cross, cross[-1])[:3] for cross in slots], np.int32).reshape(-1, 3)

@@ -16,6 +16,7 @@ from recsieve_rank.registry import AUTO, RANKERS, check_names
 from recsieve_rank.scoring.network import Network
 from recsieve_rank.scoring.prior import Prior
 from recsieve_rank.scoring.scaler import Scaler
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress, silent
 from recsieve_shared.rows import Schema
@@ -23,7 +24,6 @@ from recsieve_shared.settings.ranker import RankerSettings
 
 AUTO_FOR_LISTS = ("gbdt", "deepfm")
 AUTO_FOR_TABLES = ("deepfm", "gbdt", "lr")
-MOST_PAIRED_FIELDS = 128
 
 
 def fit_rankers(
@@ -93,8 +93,8 @@ def _check_request(names: Sequence[str], schema: Schema, settings: RankerSetting
     check_names(names)
     fields = len(schema.request.fields) + len(schema.item.fields)
     for name in (name for name in names if name != AUTO):
-        if RANKERS[name].pairwise and fields > MOST_PAIRED_FIELDS:
-            raise InputError(f"{name} takes at most {MOST_PAIRED_FIELDS} fields, not {fields}; choose deepfm or gbdt")
+        if RANKERS[name].pairwise and fields > limits.PAIRED_FIELDS:
+            raise InputError(f"{name} takes at most {limits.PAIRED_FIELDS} fields, not {fields}; choose deepfm or gbdt")
         if RANKERS[name].history and not (schema.history and schema.item.fields):
             raise InputError(f"{name} attends over a user's history, and these rows have none; choose another ranker")
     known = [field.name for field in (*schema.request.fields, *schema.item.fields) if not field.identity]

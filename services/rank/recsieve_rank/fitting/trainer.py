@@ -24,11 +24,11 @@ from recsieve_rank.scoring.lists import merged, select
 from recsieve_rank.scoring.network import Network
 from recsieve_rank.scoring.tables import Inputs, Tables
 from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_shared import limits
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import EMPTY, Examples, Rows
 
-_LARGEST_TABLE = 1 << 29  # numbers; training holds five times as many
 _PATIENCE = 3  # looks at the held-out loss without a gain, before training stops
 
 
@@ -77,8 +77,11 @@ class Trainer:
         self.model.bfloat16_layers = max(plan.hidden) >= 256 and has_bfloat16(device)
         if survey.table:
             self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
-        if encoder.item.size * self.model.width > _LARGEST_TABLE:
-            raise InputError(f"{job.name}'s embeddings would exceed 2 GB; lower `embedding_dim` under [ranker]")
+        if 4 * encoder.item.size * self.model.width > limits.EMBEDDING_BYTES:
+            raise InputError(
+                f"{job.name}'s embeddings would exceed {limits.EMBEDDING_BYTES >> 30} GiB; "
+                "lower `embedding_dim` under [ranker]"
+            )
         self.tables = Tables(
             self._vectors(encoder.request),
             self._vectors(encoder.item),

@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
+from recsieve_shared import limits
 from recsieve_shared.arrays import Ints, Longs
 from recsieve_shared.errors import InputError
-from recsieve_shared.schemas import limits
 from recsieve_shared.vocabulary import Vocabulary
 
 _PREFIX = "c1"
