@@ -1,4 +1,4 @@
-"""From a dataset to an artifact."""
+"""From files, or a dataset, to a recommender."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from threadpoolctl import threadpool_limits
 
 from recsieve_rank.fitting import Fitted, fit_rankers, plain_ranker
+from recsieve_rank.registry import check_names
 from recsieve_shared.evaluation import Evaluation
 from recsieve_shared.progress import Progress, silent
 from recsieve_shared.settings import Settings
@@ -15,7 +16,8 @@ from recsieve_train.baselines import baselines
 from recsieve_train.dataset import Dataset
 from recsieve_train.plan import fit_routes
 from recsieve_train.quality import K, evaluate
-from recsieve_train.study import Study
+from recsieve_train.reading import Source, read_tables
+from recsieve_train.study import Study, check_routes
 from recsieve_train.survey import RouteReport
 from recsieve_train.trained import Trained
 
@@ -27,6 +29,28 @@ class Training:
     trained: Trained
     routes: list[RouteReport]
     notes: list[str]  # what the user should know about the data
+
+
+def train_on(
+    source: Source,
+    settings: Settings,
+    rankers: Sequence[str] = ("auto",),
+    *,
+    repeats: bool = False,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Training:
+    check_names(rankers)
+    dataset = read_dataset(source, settings, repeats=repeats, progress=progress)
+    return train(dataset, settings, rankers, device=device, progress=progress)
+
+
+def read_dataset(source: Source, settings: Settings, *, repeats: bool, progress: Progress = silent) -> Dataset:
+    check_routes(settings.recall.routes)
+    progress("Reading", 0)
+    dataset = Dataset.of(read_tables(source), settings.events, repeats=repeats, context=source.context)
+    progress("Reading", 1)
+    return dataset
 
 
 def train(

@@ -1,6 +1,7 @@
 """The options of every command that reads data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -43,6 +44,53 @@ Decimal = Annotated[Literal["point", "comma"] | None, _option("--decimal", help=
 Header = Annotated[
     str | None, _option("--header", metavar="A,B,C", help="The names of the columns, if the file has no header line.")
 ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How files were saved."""
+
+    column: Columns = None
+    encoding: Encoding = "utf-8"
+    date_order: DateOrder = None
+    decimal: Decimal = None
+    header: Header = None
+
+    def source_of(self, paths: Sequence[Path]) -> "Source":
+        from recsieve_train.reading import Source
+
+        return Source(
+            paths,
+            columns=dict(map(_both_names, self.column or ())),
+            encoding=self.encoding,
+            date_order=self.date_order,
+            decimal=self.decimal,
+            header=split_names(self.header),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(FileOptions):
+    """All the tables to learn from."""
+
+    paths: Data
+    items: Items = None
+    users: Users = None
+    links: Links = None
+    context: Context = None
+
+    def source(self) -> "Source":
+        context = list(dict.fromkeys(split_names(self.context)))
+        return replace(
+            self.source_of(self.paths), items=self.items, users=self.users, links=self.links, context=context
+        )
+
+
+def _both_names(pair: str) -> tuple[str, str]:
+    ours, equals, theirs = pair.partition("=")
+    if not equals:
+        raise InputError(f"--column {pair}: give both names, as in --column item_id=StockCode")
+    return ours.strip(), theirs.strip()
 
 
 def source(

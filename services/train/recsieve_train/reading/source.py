@@ -25,3 +25,7 @@ class Source(Dialect):
     columns: Mapping[str, str] = field(default_factory=dict)  # "item_id" or "items.item_id" -> its name in the file
     context: Sequence[str] = ()
     needs_context: bool = True  # whether a context column that the events lack is an error
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*self.paths, *filter(None, [self.items, self.users, self.links])]
