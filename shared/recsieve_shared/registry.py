@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,11 +10,14 @@ from pydantic import BaseModel, Field, ValidationError
 
 from recsieve_shared.errors import InputError, first_cause
 from recsieve_shared.files import replacing
+from recsieve_shared.schemas.experiments import Defaults, Experiment
 from recsieve_shared.state import locked, private_folder
 
 FORMAT_VERSION = 1
+LOAN_SECONDS = 300
 
 _DRAFT_SECONDS = 3600
+_MOST_LENT = 2
 
 
 class Summary(BaseModel):
@@ -33,8 +36,11 @@ class Index(BaseModel):
     format: int = FORMAT_VERSION
     models: dict[str, Summary] = {}
     activated: list[str] = []  # the last serves, and a rollback returns to the one before it
-    staged: str | None = None  # about to be activated, so workers warm it
+    staged: list[str] | None = None  # about to serve, so workers warm them
+    lent: dict[str, float] = {}  # inactive models that someone is looking at, and until when workers hold them
     known: set[str] = set()  # ever activated, though perhaps pruned since
+    experiment: Experiment | None = None
+    defaults: Defaults = Defaults()
 
     @property
     def active(self) -> str | None:
@@ -43,6 +49,13 @@ class Index(BaseModel):
     @property
     def previous(self) -> str | None:
         return self.activated[-2] if len(self.activated) > 1 else None
+
+    @property
+    def in_use(self) -> list[str]:
+        """The models that every worker holds."""
+        arms = [arm.model for arm in self.experiment.arms] if self.experiment else []
+        lent = [version for version, until in self.lent.items() if until > time.time()]
+        return [version for version in (self.active, *arms, *(self.staged or ()), *lent) if version]
 
 
 class Registry:
@@ -85,14 +98,20 @@ class Registry:
             index.models[summary.version] = index.models.pop(summary.version, summary)
             self._prune(index, spare=summary.version)
 
-    def stage(self, version: str | None) -> None:
+    def stage(self, versions: Sequence[str]) -> None:
         with self._editing() as index:
-            index.staged = version
+            _check_kept(index, *versions)
+            index.staged = list(versions)
+
+    def lend(self, version: str) -> None:
+        with self._editing() as index:
+            _check_kept(index, version)
+            index.lent.pop(version, None)
+            index.lent = dict([*index.lent.items(), (version, time.time() + LOAN_SECONDS)][-_MOST_LENT:])
 
     def activate(self, version: str) -> None:
         with self._editing() as index:
-            if version not in index.models:
-                raise InputError(f"model {version} was pruned meanwhile; push it again")
+            _check_kept(index, version)
             index.activated = [*(other for other in index.activated if other != version), version]
             index.known.add(version)
             self._prune(index)
@@ -101,9 +120,13 @@ class Registry:
         with self._editing() as index:
             index.activated.pop()
 
+    def set_experiment(self, experiment: Experiment | None, defaults: Defaults | None = None) -> None:
+        with self._editing() as index:
+            index.experiment, index.defaults = experiment, defaults or index.defaults
+
     def _prune(self, index: Index, spare: str | None = None) -> None:
-        """The oldest go first. The active model stays, and so does the one that a rollback needs."""
-        needed = {spare, index.staged, index.active, index.previous}
+        """The oldest go first. The models in use stay, and so does the one that a rollback needs."""
+        needed = {spare, index.previous, *index.in_use}
         surplus = max(len(index.models) - self._keep, 0)
         for version in [version for version in index.models if version not in needed][:surplus]:
             del index.models[version]
@@ -119,3 +142,9 @@ class Registry:
             for path in self.folder.glob("*.rsv"):
                 if path.stem not in index.models:
                     path.unlink()
+
+
+def _check_kept(index: Index, *versions: str) -> None:
+    for version in versions:
+        if version not in index.models:
+            raise InputError(f"model {version} was pruned meanwhile; push it again")

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, time
 from typing import Generic, TypeVar
 
-from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.registry import LOAN_SECONDS, Index, Registry, Summary
 from recsieve_shared.state import locked
 from recsieve_shared.web import metrics
 from recsieve_shared.web.logs import Outage
@@ -44,6 +44,9 @@ class Shelf(ABC, Generic[Model]):
 
     async def before_serving(self, model: Model) -> None:
         """The model takes over as soon as this returns."""
+
+    def follow(self, index: Index) -> None:
+        """Called whenever the models have been brought in step with the index, as far as they could be."""
 
     def serving_version(self) -> str:
         if self.active_version is None:
@@ -87,6 +90,19 @@ class Shelf(ABC, Generic[Model]):
             await asyncio.sleep(POLL_SECONDS)
         return model
 
+    async def borrow(self, version: str) -> Model:
+        """Any stored model, up to date. Both services hold the last two that were borrowed, for a few minutes."""
+        if version == self.active_version:
+            return self.loaded[version]
+        index = self.registry.read()
+        if version not in index.models:
+            raise Refusal(404, f"there is no model {version!r}; there are {', '.join(index.models) or 'none'}")
+        if index.lent.get(version, 0) < time() + LOAN_SECONDS / 2:
+            await asyncio.to_thread(self.registry.lend, version)
+        model = await (self.fetch(version) if version in self.loaded else self.fetch_everywhere(version))
+        await self.before_serving(model)
+        return model
+
     async def sync(self) -> None:
         async with self._syncing:
             index = self.registry.read()
@@ -94,9 +110,13 @@ class Shelf(ABC, Generic[Model]):
                 await self.before_serving(await self.fetch(index.active))
                 self.active_version = index.active
                 log.info("serving", extra={"facts": {"model": index.active}})
-            if index.staged:
-                await self.fetch(index.staged)
-            self._unload_all_but(index.active, index.staged)
+            try:
+                for version in index.in_use:
+                    if version not in self.loaded:
+                        await self.before_serving(await self.fetch(version))
+            finally:
+                self.follow(index)
+                self._unload_all_but(*index.in_use)
 
     async def reload(self) -> None:
         """Put a fresh copy in the place of the active model."""
@@ -106,10 +126,10 @@ class Shelf(ABC, Generic[Model]):
             await self.before_serving(model)
             self.loaded[version] = model
 
-    def _unload_all_but(self, *versions: str | None) -> None:
+    def _unload_all_but(self, *versions: str) -> None:
         now = monotonic()
-        self._needed |= {version: now for version in versions if version}
-        self._needed = {version: time for version, time in self._needed.items() if now - time <= self.linger}
+        self._needed |= {version: now for version in versions}
+        self._needed = {version: then for version, then in self._needed.items() if now - then <= self.linger}
         self.loaded = {version: model for version, model in self.loaded.items() if version in self._needed}
 
     async def try_sync(self) -> None:

@@ -70,12 +70,12 @@ class Models:
     async def _switch(self, version: str, commit: Callable[[], None]) -> None:
         """Every worker warms a staged model, so that all can move as soon as it is active."""
         worker = self.worker
-        await asyncio.to_thread(worker.registry.stage, version)
+        await asyncio.to_thread(worker.registry.stage, [version])
         try:
             await worker.before_serving(await worker.fetch_everywhere(version))
             await asyncio.to_thread(commit)
         finally:
-            await asyncio.to_thread(worker.registry.stage, None)
+            await asyncio.to_thread(worker.registry.stage, [])
         await worker.sync()
 
     @contextmanager

@@ -1,10 +1,12 @@
 """What one recall worker holds, and the loops that keep it current."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from time import thread_time
 
+from recsieve_recall.experiments.split import Assignment
 from recsieve_recall.live.model import LiveFunnel, Model
 from recsieve_recall.live.ranking import Ranking, RemoteRanking
 from recsieve_recall.live.vetting import ReadRankers, open_model
@@ -12,6 +14,7 @@ from recsieve_shared.artifact import Artifact
 from recsieve_shared.keys import Keys
 from recsieve_shared.live import LiveEvent
 from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.schemas.lists import Visit
 from recsieve_shared.settings.serving import ServingSettings
 from recsieve_shared.shelf import POLL_SECONDS, Shelf
 from recsieve_shared.store import open_store
@@ -47,6 +50,13 @@ class Worker(Shelf[Model]):
 
     def model(self) -> Model:
         return self.loaded[self.serving_version()]
+
+    def assign(self, visit: Visit, scenario: str | None = None, *, split: bool = False) -> Assignment:
+        """With `split`, the request is one for a user's own list, which an experiment may take over."""
+        return Assignment(self.model(), visit.ranker, scenario, None, os.urandom(12).hex())
+
+    def note_served(self, visit: Visit, assignment: Assignment) -> None:
+        """The user was given a list, which counts towards its arm's rate."""
 
     async def history(self, user_id: str | None) -> list[LiveEvent] | None:
         """None while the store is down. No request waits for it then: the follower finds out when it is back."""
