@@ -2,11 +2,12 @@
 
 from pydantic import BaseModel, Field
 
+from recsieve_shared import limits
 from recsieve_shared.schemas.lists import Body
 
 
 class SampleSize(Body):
-    n: int = Field(1000, ge=1, le=100_000)
+    n: int = Field(1000, ge=1, le=limits.SAMPLED_USERS)
 
 
 class UserSample(BaseModel):

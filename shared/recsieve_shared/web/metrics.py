@@ -52,15 +52,18 @@ asked_laps: ContextVar[dict[str, float] | None] = ContextVar("asked_laps", defau
 
 
 class Stopwatch:
-    def __init__(self) -> None:
-        self._laps = asked_laps.get()
+    def __init__(self, *, keep: bool = False) -> None:
+        """`laps` has the seconds in each stage, if they are to be kept or the request's header asked for them."""
+        self.laps = asked_laps.get()
+        if keep and self.laps is None:
+            self.laps = {}
         self._last = perf_counter()
 
     def lap(self, stage: str) -> None:
         now = perf_counter()
         stage_seconds(stage).observe(now - self._last)
-        if self._laps is not None:
-            self._laps[stage] = self._laps.get(stage, 0) + now - self._last
+        if self.laps is not None:
+            self.laps[stage] = self.laps.get(stage, 0) + now - self._last
         self._last = now
 
 

@@ -16,7 +16,6 @@ import numpy as np
 from recsieve.loadtest.connection import Answer, Connection, Target
 from recsieve.loadtest.record import Record
 
-MOST_REQUESTS = 10_000_000
 MOST_CONNECTIONS = 1000
 
 _FIRST_CONNECTIONS = 8

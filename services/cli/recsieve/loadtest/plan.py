@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recsieve.loadtest.budgets import LISTS, OVERALL, WRITES, Budget
-from recsieve.loadtest.generator import MOST_REQUESTS, Request, Watch, send
+from recsieve.loadtest.generator import Request, Watch, send
 from recsieve.loadtest.result import Result
 from recsieve.loadtest.search import search
 from recsieve.loadtest.summary import Summary
 from recsieve.loadtest.traffic import Traffic
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 
 
@@ -24,14 +25,16 @@ class Plan:
         for name in ("rate", "duration", "timeout"):
             if not 0 < getattr(self, name) < float("inf"):
                 raise InputError(f"--{name}: should be a number above 0")
-        if self.rate * self.duration > MOST_REQUESTS:
-            raise InputError(f"--rate times --duration is over the limit of {MOST_REQUESTS:,} requests; lower either")
+        if self.rate * self.duration > limits.LOADTEST_REQUESTS:
+            raise InputError(
+                f"--rate times --duration is over the limit of {limits.LOADTEST_REQUESTS:,} requests; lower either"
+            )
 
 
 def carry_out(plan: Plan, traffic: Traffic, watch: Watch | None = None) -> Result:
     _check_parts(plan, traffic)
-    most = MOST_REQUESTS / plan.duration
-    requests = traffic.requests(MOST_REQUESTS if plan.search else plan.rate * plan.duration)
+    most = limits.LOADTEST_REQUESTS / plan.duration
+    requests = traffic.requests(limits.LOADTEST_REQUESTS if plan.search else plan.rate * plan.duration)
 
     def run_at(rate: float) -> Summary:
         return Summary.of(send(traffic.target, requests, rate, plan.duration, plan.timeout, watch), plan.budgets)
