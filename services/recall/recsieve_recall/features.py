@@ -90,7 +90,7 @@ class Features:
 
 def _activity(query: Query) -> Floats:
     """The request's numbers. How lately and how often a user came says how soon they will be back."""
-    habits, friends = query.history.habits, len(query.people.friends[query.user])
+    habits, friends = query.history.habits, len(query.friends)
     interest = habits[:, EVENTS : LAST_SEASON + 1].sum(axis=0).tolist()
     ages = (habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()) if len(habits) else (0, 0)
     return np.array([len(habits), query.history.visits, friends, *interest, *ages], np.float32)

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -61,6 +61,7 @@ class Funnel:
     quotas: dict[str, Quota]  # of the routes that bring candidates
     candidates: int
     features: Features
+    last_numbers: dict[str, int] = field(default_factory=dict)  # by store: the last event that training took from it
 
     def __post_init__(self) -> None:
         if not self.routes.keys() >= {"popular", *self.quotas}:
@@ -91,9 +92,21 @@ class Funnel:
         return self.query_of(user, self.context.codes(context or {}, timestamp), recent, events)
 
     def query_of(self, user: int, context: Ints, recent: Ints = NOTHING, later: Events | None = None) -> Query:
-        history = self.people.history_of(user, later, recent, self.clock)
-        traits = self.traits.codes(self.people.attributes, np.array([user], np.int32))[0]
-        return Query(user, history, traits, context, recent, later, self.clock.now, self.catalogue, self.people)
+        people, links = self.people, self.people.friends.span(user)
+        return Query(
+            user=user,
+            history=people.history_of(user, later, recent, self.clock),
+            friends=people.friends.values[links],
+            closeness=people.friends.weights[links],
+            tags=people.attributes.get(user, "tags") or (),
+            traits=self.traits.codes(people.attributes, np.array([user], np.int32))[0],
+            context=context,
+            recent=recent,
+            later=later,
+            now=self.clock.now,
+            catalogue=self.catalogue,
+            people=people,
+        )
 
     def gate(
         self, query: Query, exclude: Iterable[str] = (), exclude_seen: bool | None = None, among: Flags | None = None

@@ -6,7 +6,7 @@ import numpy as np
 
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Flags, Floats, Ints
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch
 
 
 class Gate(NamedTuple):
@@ -25,20 +25,28 @@ class Gate(NamedTuple):
 
 @kernel
 def _best(items: Ints, scores: Floats, most: int, offered: Flags, seen: Ints, excluded: Ints) -> Ints:
-    scores = scores.copy()
-    for place, item in enumerate(items):
-        if not (0 <= item < len(offered) and offered[item]):
-            scores[place] = 0
-    depth = most + min(len(seen) + len(excluded), most)
+    depth = most + min(len(seen) + len(excluded), most) + most // 4
     while True:
         places, kept = top(scores, depth), 0
         for place in places:
-            if kept < most and not _holds(seen, items[place]) and not _holds(excluded, items[place]):
+            prefetch(offered, items[place])
+        for place in places:
+            item = items[place]
+            if _offers(offered, item) and not _holds(seen, item) and not _holds(excluded, item):
                 places[kept] = place
                 kept += 1
+                if kept == most:
+                    break
         if kept == most or len(places) < depth:
             return places[:kept]
-        depth *= 4
+        scores, depth = scores.copy(), depth * 4  # a filter is at work, or the user has seen much
+        for place, item in enumerate(items):
+            scores[place] *= _offers(offered, item)
+
+
+@kernel
+def _offers(offered: Flags, item: int) -> bool:
+    return 0 <= item < len(offered) and offered[item]
 
 
 @kernel

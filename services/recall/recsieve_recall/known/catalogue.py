@@ -25,6 +25,7 @@ class Catalogue:
     offered: Flags
     born: Floats  # the day of an item's `created_at`, or else of its first event
     attributes: Attributes
+    deleted: set[int] = field(default_factory=set, init=False)
     _due: list[tuple[float, int]] = field(default_factory=list, init=False)  # a heap: items created after the clock
 
     def __post_init__(self) -> None:
@@ -41,12 +42,17 @@ class Catalogue:
     def put(self, item: int, values: Mapping[str, Any], clock: Clock) -> None:
         created = self.attributes.get(item, "created_at")
         self.attributes.put(item, values)
+        self.deleted.discard(item)
         self.offered[item] = self.attributes.get(item, "available") not in (False, 0)
         column = self.attributes.columns.get("created_at")
         if isinstance(column, Numbers) and clock.ticks and column.get(item) not in (None, created):
             self.born[item] = _UNBORN
             heapq.heappush(self._due, (float(column.values[item]), item))
             self._date_those_due(clock)
+
+    def delete(self, item: int) -> None:
+        self.offered[item] = False
+        self.deleted.add(item)
 
     def observe(self, items: Ints, days: Floats, clock: Clock) -> None:
         """Date the items that the clock has reached, and those with no date that have their first event."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recsieve_recall.tables.lookup import cell_of, new_cells
-from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.arrays import Flags, Floats, Ints
 from recsieve_shared.kernel import kernel
 
 VIEWS = ("all", "recent", "latest")
@@ -32,6 +32,11 @@ class History:
         """From liked events, newest first, with the day and the interest of each."""
         distinct, habits, views, visits = _digest(items, events, now)
         return cls(distinct, habits, distinct[:MOST_SEEDS], views[:MOST_SEEDS], visits)
+
+    def only(self, kept: Flags) -> "History":
+        """The items that are flagged, each with the weight that it had."""
+        seeds = kept[: len(self.seeds)]
+        return History(self.items[kept], self.habits[kept], self.seeds[seeds], self.views[seeds], self.visits)
 
 
 @kernel

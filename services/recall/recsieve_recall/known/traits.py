@@ -9,7 +9,7 @@ import numpy as np
 
 from recsieve_recall.known.attributes import Attributes, Column, Numbers, Words
 from recsieve_shared.arrays import Doubles, Ints, Longs
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch
 from recsieve_shared.rows import EMPTY, UNKNOWN, Field
 from recsieve_shared.vocabulary import Vocabulary
 
@@ -86,6 +86,10 @@ def calendar(name: str, times: np.ndarray | np.float64) -> np.ndarray:
 @kernel
 def _first_words(spans: Longs, words: Ints, rows: Ints, slots: int) -> Ints:
     codes = np.empty((len(rows), slots), np.int32)
+    for row in rows:
+        prefetch(spans, row)
+    for row in rows:
+        prefetch(words, spans[row, 0] if 0 <= row < len(spans) else 0)
     for place, row in enumerate(rows):
         start, end = (spans[row, 0], spans[row, 1]) if 0 <= row < len(spans) else (0, 0)
         for slot in range(slots):

@@ -1,6 +1,7 @@
 """What an item is about: its tags, its categories and the words of its title, weighted by TF-IDF."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -47,7 +48,7 @@ class Terms:
             kind /= np.sqrt(np.bincount(owners, kind**2, items) + 1e-20)[owners]
         return cls(sources, Vocabulary.of(numbers), rarity, Ragged.of_lengths(lengths, terms, weights))
 
-    def labels(self, tags: list[str]) -> Ints:
+    def labels(self, tags: Sequence[str]) -> Ints:
         return self.names.known(f"tags={tag.casefold()}" for tag in tags)
 
     def put(self, item: int, attributes: Attributes) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from recsieve_recall.known.history import VIEWS, History
 from recsieve_shared.arrays import Floats, Ints, SignedBytes, grown
-from recsieve_shared.kernel import unchecked_kernel
+from recsieve_shared.kernel import prefetch, unchecked_kernel
 
 VECTOR_COLUMNS = tuple(f"{measure}_{view}" for measure in ("score", "cosine", "coarse") for view in VIEWS)
 
@@ -61,6 +61,9 @@ class Vectors:
 
 @unchecked_kernel
 def _fold(seeds: Ints, views: Floats, directions: SignedBytes, scales: Floats) -> Floats:
+    for seed in seeds:
+        prefetch(directions, seed)
+        prefetch(scales, seed)
     user = np.zeros((3, directions.shape[1]), np.float32)
     for place, seed in enumerate(seeds):
         for view in range(3 if 0 <= seed < len(directions) else 0):
@@ -76,6 +79,9 @@ def _fold(seeds: Ints, views: Floats, directions: SignedBytes, scales: Floats) -
 
 @unchecked_kernel
 def _evidence(user: Floats, items: Ints, directions: SignedBytes, scales: Floats) -> Floats:
+    for item in items:
+        prefetch(directions, item)
+        prefetch(scales, item)
     evidence, coarse = np.zeros((len(items), 9), np.float32), min(_COARSE_DIMENSIONS, user.shape[1])
     for view in range(3):
         whole, part = user[view], user[view, :coarse]

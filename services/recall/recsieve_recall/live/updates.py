@@ -37,8 +37,7 @@ def put_items(funnel: Funnel, rows: Iterable[Row]) -> None:
 
 
 def delete_item(funnel: Funnel, item_id: str) -> None:
-    item = _item(funnel, item_id)
-    funnel.catalogue.offered[item] = False
+    funnel.catalogue.delete(_item(funnel, item_id))
 
 
 def put_users(funnel: Funnel, rows: Iterable[Row]) -> None:

@@ -14,7 +14,7 @@ from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch
 
 # In the last count a user's vote is shared among their items, so it shows what newcomers take.
 _COUNTS = ("6h", "1d", "4d", "16d", "64d", "ever", "newcomers")
@@ -128,6 +128,10 @@ def _add(
 def _evidence(
     items: Ints, table: Floats, totals: Doubles, born: Floats, now: float, seeds: Ints, habits: Floats
 ) -> Floats:
+    for item in items:
+        prefetch(table, item)
+        prefetch(table, item + 1)  # a row may straddle two cache lines
+        prefetch(born, item)
     usual_users = usual_age = 0.0  # the geometric means over the user's items, ages as they were when taken
     for place, seed in enumerate(seeds):
         usual_users += np.log1p(table[seed, _USERS]) / len(seeds)

@@ -22,6 +22,4 @@ class Social(Route):
         return cls()
 
     def retrieve(self, query: Query) -> Offer:
-        friends = query.people.friends
-        span = friends.span(query.user)
-        return Offer.of(query.people.votes(friends.values[span], friends.weights[span], query.history.seeds, query.now))
+        return Offer.of(query.people.votes(query.friends, query.closeness, query.history.seeds, query.now))

@@ -43,7 +43,7 @@ class Tags(Route):
         return cls(terms, Ragged.of_lengths(lengths, index.indices[kept], index.data[kept, None]))
 
     def retrieve(self, query: Query) -> Offer:
-        stated = self.terms.labels(query.people.attributes.get(query.user, "tags") or [])
+        stated = self.terms.labels(query.tags)
         taste = Tally(self.terms.of_items, query.history.seeds[:_SEEDS], query.history.views[:_SEEDS], own=stated)
         if len(stated):
             self._add_stated(taste, stated)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recsieve_shared.arrays import Flags, Floats, Ints, Longs, grown
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
 
 
 @dataclass(eq=False)
@@ -118,6 +118,16 @@ class Ragged:
         self.spans, self._used = packed.spans, len(packed.values)
         size = 2 * (self._used + room)  # untouched zeros take no memory
         self.values, self.weights = grown(packed.values, size), grown(packed.weights, size)
+
+
+@unchecked_kernel
+def prefetch_rows(spans: Longs, values: Ints, weights: Floats, rows: Ints) -> None:
+    """For a kernel that is about to read these rows of a table."""
+    for row in rows:
+        if 0 <= row < len(spans):
+            prefetch(values, spans[row, 0])
+            prefetch(weights, spans[row, 0])
+            prefetch(weights, spans[row, 1] - 1)
 
 
 @kernel

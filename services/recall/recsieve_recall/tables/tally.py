@@ -3,7 +3,7 @@
 import numpy as np
 
 from recsieve_recall.tables.lookup import cell_of, new_cells
-from recsieve_recall.tables.ragged import Ragged
+from recsieve_recall.tables.ragged import Ragged, prefetch_rows
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.kernel import unchecked_kernel
 
@@ -50,6 +50,7 @@ def _tally(
 ) -> tuple[Ints, Floats, Floats, Floats, Ints]:
     if len(views) != len(rows):
         raise ValueError("each row needs its views")
+    prefetch_rows(spans, values, weights, rows)
     view_count, kinds = views.shape[1], weights.shape[1]
     width, reach, most = view_count * kinds + 2 * support, _ENTRIES // max(len(rows), 1), len(own)
     for row in rows:
@@ -131,6 +132,7 @@ def _match(spans: Longs, values: Ints, weights: Floats, rows: Ints, cells: Ints,
             square += sums[column, slot] ** 2
         scales[column] = square**-0.5
 
+    prefetch_rows(spans, values, weights, rows)
     cosines = np.zeros((len(rows), width), np.float32)
     for place, row in enumerate(rows):
         if 0 <= row < len(spans):
