@@ -10,6 +10,7 @@ from recsieve_shared.errors import InputError, first_cause
 FORMAT_VERSION = 1
 MANIFEST = "export.json"
 EVENT_NUMBER = "event_number"  # the column with each event's place in the store
+EVENT_RECEIVED = "event_received"  # and the one with when it arrived
 
 
 class Manifest(BaseModel):

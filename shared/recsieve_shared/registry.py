@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from recsieve_shared.errors import InputError, first_cause
+from recsieve_shared.evaluation import Evaluation
 from recsieve_shared.files import replacing
 from recsieve_shared.schemas.experiments import Defaults, Experiment
 from recsieve_shared.state import locked, private_folder
@@ -29,6 +30,7 @@ class Summary(BaseModel):
     items: int | None = None
     """The size of its catalogue. A click model has none."""
     below_baseline: bool = False
+    evaluation: Evaluation | None = None
     added: float = Field(default_factory=time.time)
 
 
@@ -63,15 +65,26 @@ class Registry:
         self.folder = private_folder(private_folder(state) / "models")
         self._index = self.folder / "index.json"
         self._keep = keep
+        self._last_read = b"", Index()
 
     def path(self, version: str) -> Path:
         return self.folder / f"{version}.rsv"
 
     def read(self) -> Index:
+        """Workers poll this, so an unchanged file isn't parsed again. Callers share the result."""
         try:
-            index = Index.model_validate_json(self._index.read_bytes())
+            text = self._index.read_bytes()
         except FileNotFoundError:
             return Index()
+        last_text, index = self._last_read
+        if text != last_text or not text:
+            index = self._parse(text)
+            self._last_read = text, index
+        return index
+
+    def _parse(self, text: bytes) -> Index:
+        try:
+            index = Index.model_validate_json(text)
         except ValidationError as error:
             raise InputError(f"{self._index}: is damaged ({first_cause(error)}); restore it from a backup") from error
         if index.format > FORMAT_VERSION:
@@ -135,7 +148,7 @@ class Registry:
     @contextmanager
     def _editing(self) -> Iterator[Index]:
         with locked(self.folder / "index.lock"):
-            index = self.read()
+            index = self.read().model_copy(deep=True)
             yield index
             with replacing(self._index) as file:
                 file.write(index.model_dump_json(indent=2).encode())

@@ -54,6 +54,14 @@ class Shelf(ABC, Generic[Model]):
             raise Refusal(503, f"{cause}; upload one with `recsieve push`")
         return self.active_version
 
+    def summary(self, version: str) -> Summary:
+        models = self.registry.read().models
+        if version not in models:
+            raise Refusal(
+                404, f"there is no model {version!r} in the state folder; it has {', '.join(models) or 'none'}"
+            )
+        return models[version]
+
     async def fetch(self, version: str) -> Model:
         """The model, which is loaded once however many ask for it."""
         self._needed[version] = monotonic()
@@ -65,9 +73,7 @@ class Shelf(ABC, Generic[Model]):
 
     async def _load(self, version: str) -> Model:
         try:
-            summary = self.registry.read().models.get(version)
-            if summary is None:
-                raise Refusal(404, f"there is no model {version} in the state folder, which the services must share")
+            summary = self.summary(version)
             with locked(self._loading_lock, shared=True):
                 model = self.loaded[version] = await self.load(summary)
         except Exception:
@@ -94,10 +100,8 @@ class Shelf(ABC, Generic[Model]):
         """Any stored model, up to date. Both services hold the last two that were borrowed, for a few minutes."""
         if version == self.active_version:
             return self.loaded[version]
-        index = self.registry.read()
-        if version not in index.models:
-            raise Refusal(404, f"there is no model {version!r}; there are {', '.join(index.models) or 'none'}")
-        if index.lent.get(version, 0) < time() + LOAN_SECONDS / 2:
+        self.summary(version)
+        if self.registry.read().lent.get(version, 0) < time() + LOAN_SECONDS / 2:
             await asyncio.to_thread(self.registry.lend, version)
         model = await (self.fetch(version) if version in self.loaded else self.fetch_everywhere(version))
         await self.before_serving(model)

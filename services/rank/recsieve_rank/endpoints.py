@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 
 from recsieve_rank.ranker import Ranker
+from recsieve_shared import limits
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.registry import Registry, Summary
@@ -17,7 +18,7 @@ from recsieve_shared.web.metrics import Stopwatch
 from recsieve_shared.web.overload import Overload
 from recsieve_shared.web.refusal import Refusal
 from recsieve_shared.web.service import Service, running
-from recsieve_shared.wire import MOST_BYTES, pack_scores, unpack_rows
+from recsieve_shared.wire import pack_scores, unpack_rows
 
 
 def read_rankers(artifact: Artifact) -> list[Ranker]:
@@ -48,7 +49,7 @@ def rank_service(settings: ServingSettings) -> Service:
 
     async def score(version: str, name: str, request: Request) -> Response:
         """Rows from the recall service in, and a float32 for each candidate out."""
-        body = await Incoming(request, MOST_BYTES).whole()
+        body = await Incoming(request, limits.RANK_BODY_BYTES).whole()
         ranker = (await shelf.fetch(version)).get(name)
         if ranker is None:
             raise Refusal(404, f"model {version} has no ranker {name!r}")

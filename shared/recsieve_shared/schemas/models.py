@@ -13,6 +13,7 @@ class Activation(Body):
 
 class Upload(Activation):
     activate: bool = True
+    """False only stores the model, for an experiment or a later activation."""
 
 
 class Outcome(BaseModel):

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_shared.schemas.lists import Body
 from recsieve_shared.schemas.values import Attribute, Context, Id, Kind, Name, Number, Scalar, Tags, Time, tidied
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, HttpUrl, SecretStr
 
+from recsieve_shared import limits
 from recsieve_shared.settings.scenario import Scenario
 from recsieve_shared.settings.section import Section
 
@@ -26,13 +27,17 @@ class ServingSettings(Section):
     """Top-level keys, so that `RECSIEVE_PORT` sets `port`."""
 
     host: str = "127.0.0.1"
+    """The address to listen on."""
     port: int = Field(8000, ge=1, le=65535)
+    """The port to listen on."""
     state: Path = Path("recsieve-state")
     """The folder for keys, models and events."""
     workers: int = Field(1, ge=1, le=256)
+    """Processes that serve; at most one for each core."""
     redis: SecretStr | None = None
-    """The URL of a Redis to hold live state. By default, SQLite in the state folder holds it."""
+    """Keeps live state in Redis, not SQLite: `redis://:password@host:6379/0`. Any one node stands for a cluster."""
     role: Role = "all"
+    """`recall` or `rank` runs one stage only."""
     rank_url: HttpUrl | None = None
     """Where the recall service finds the rank service."""
     rank_timeout: float = Field(0.5, gt=0)
@@ -42,9 +47,15 @@ class ServingSettings(Section):
     drain: int = Field(0, ge=0)
     """Seconds to go on accepting requests after SIGTERM, while a load balancer lets go."""
     keep_models: int = Field(5, ge=2)
-    max_upload_bytes: int = Field(8 << 30, ge=1)
+    """How many versions the state folder keeps. Those in use are never deleted."""
+    max_upload_bytes: int = Field(limits.UPLOAD_BYTES, ge=1)
+    """The largest artifact that may be pushed."""
     log_requests: bool = False
+    """Log a line for each request."""
     api_key: SecretStr | None = None
+    """Asks for lists, sends events and reads `/metrics`. By default, one is generated into the state folder."""
     admin_key: SecretStr | None = None
+    """May do everything. By default, one is generated into the state folder."""
     store: StoreSettings = StoreSettings()
     scenarios: dict[str, Scenario] = Field({})
+    """By name, what each place on a site wants of its lists."""

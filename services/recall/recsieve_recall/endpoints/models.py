@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import Query, Request
+from fastapi.responses import FileResponse
 
 from recsieve_recall.live.vetting import vet, why_worse
 from recsieve_recall.live.worker import Worker
@@ -39,15 +40,21 @@ class Models:
         return Outcome(version=summary.version, active=query.activate or summary.version == index.active)
 
     async def list_models(self) -> Listing:
+        """The versions that the service keeps."""
         index = self.worker.registry.read()
         return Listing(active=index.active, previous=index.previous, models=list(index.models.values()))
 
+    async def download(self, version: str) -> FileResponse:
+        """The artifact's bytes."""
+        self.worker.summary(version)
+        return FileResponse(self.worker.registry.path(version), media_type="application/octet-stream")
+
     async def activate(self, version: str, query: Annotated[Activation, Query()]) -> Outcome:
+        """Serve a model that was uploaded before."""
         with _writing(), self._alone() as index:
-            if version not in index.models:
-                raise Refusal(404, f"version: there is no model {version!r}; there are {', '.join(index.models)}")
+            summary = self.worker.summary(version)
             if not query.force:
-                _refuse_if_worse(index.models[version], index)
+                _refuse_if_worse(summary, index)
             await self._switch(version, partial(self.worker.registry.activate, version))
         return Outcome(version=version, active=True)
 

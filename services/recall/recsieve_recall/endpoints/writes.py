@@ -22,10 +22,8 @@ class Writes:
         with self.worker.overload:
             accepted = await self.worker.store.add_events(body.events)
         self.worker.written.set()
-        duplicates = len(body.events) - accepted
-        metrics.events("accepted").inc(accepted)
-        metrics.events("duplicate").inc(duplicates)
-        return {"accepted": accepted, "duplicates": duplicates}
+        metrics.count_events(body.events, accepted)
+        return {"accepted": accepted, "duplicates": len(body.events) - accepted}
 
     async def put_items(self, body: ItemBatch) -> Stored:
         """Sets the fields given and keeps the rest. A deleted item comes back."""
