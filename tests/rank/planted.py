@@ -6,7 +6,9 @@ import numpy as np
 
 from recsieve_rank.fitting.job import Job
 from recsieve_rank.fitting.judge import Judge
+from recsieve_rank.fitting.seat import Seat
 from recsieve_rank.fitting.shards import sample, subset
+from recsieve_rank.fitting.team import Team
 from recsieve_rank.fitting.trainer import fit_network
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.rows import EMPTY, Examples, Field, Rows, Schema, Side
@@ -95,7 +97,7 @@ def fit_here(name, schema, examples, folder, **settings):
     """As `fit_rankers` does for a network, without the second that a new process takes to start."""
     train, valid = write_shards(folder, examples)
     job = Job(name, schema, tuple(map(str, train)), tuple(map(str, valid)), RankerSettings(**settings), "cpu")
-    outcome = fit_network(job, lambda done: None)
+    outcome = fit_network(job, Team(Seat()), lambda done: None)
     return Judge(schema, sample(valid, 10_000), {name: outcome}).fitted([name]).ranker
 
 

@@ -30,6 +30,17 @@ class TableOptimiser:
         gradient = np.ascontiguousarray(gradient).reshape(len(as_matrix(rows)), len(bounds) - 1, self._table.shape[1])
         self._rows.append(_scatter(as_matrix(rows), bounds, gradient, mean, self._state, self._touched))
 
+    def withdraw(self) -> tuple[Ints, Floats]:
+        """Take out what was added since the last step: the rows, and their gradients end to end."""
+        rows, self._rows = np.concatenate([np.empty(0, np.int32), *self._rows]), []
+        gradient = self._state[rows, 0]
+        self._state[rows, 0], self._touched[rows] = 0, False
+        return rows, gradient.ravel()
+
+    def deposit(self, rows: Ints, gradient: Floats) -> None:
+        """The reverse of `withdraw`. Rows may repeat."""
+        self.add(rows[:, None], np.array([0, 1], np.int32), gradient)
+
     def step(self, epochs: float) -> None:
         terms = np.array([1 / self._rate, self._damping, self._l1 * max(epochs, 1), self._l2 * max(epochs, 1)], "f4")
         while self._rows:
@@ -85,12 +96,16 @@ class LayerOptimiser:
         self._mean, self._square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
         self._steps = 0
 
-    def step(self) -> None:
-        self._steps += 1
+    def take_gradient(self) -> torch.Tensor:
+        """What has gathered since it was last taken, laid out as `weights` is."""
         gradients = (torch.zeros_like(one) if one.grad is None else one.grad for one in self._parameters)
         gradient = torch.cat([one.reshape(-1) for one in gradients])
         for parameter in self._parameters:
             parameter.grad = None
+        return gradient
+
+    def step(self, gradient: torch.Tensor) -> None:
+        self._steps += 1
         if self._adagrad:
             self._square.addcmul_(gradient, gradient)
             self.weights.addcdiv_(gradient, self._square.sqrt().add_(0.1), value=-25 * self._rate)

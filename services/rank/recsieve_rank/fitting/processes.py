@@ -11,8 +11,10 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 from recsieve_rank.fitting.job import Job, Outcome
+from recsieve_rank.fitting.seat import Seat, find_seat
 from recsieve_rank.scoring.forest import Forest
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
@@ -29,9 +31,9 @@ _ENVIRONMENT = {
 
 
 def run_jobs(jobs: Sequence[Job], progress: Progress) -> dict[str, Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    at_once = min(cores, len(jobs))
-    threads = min(cores // at_once, _MOST_THREADS)
+    seat = find_seat()
+    at_once = min(_cores(), len(jobs)) if seat.processes == 1 else 1  # Helpers take one job at a time.
+    threads = _threads(at_once * seat.local_processes)
     with TemporaryDirectory(prefix="recsieve-") as folder, ThreadPoolExecutor(at_once) as pool:
         runs = [_Run(replace(job, threads=threads), Path(folder, job.name)) for job in jobs]
         futures = [pool.submit(run.finish) for run in runs]
@@ -47,6 +49,27 @@ def run_jobs(jobs: Sequence[Job], progress: Progress) -> dict[str, Outcome]:
         finally:
             for run in runs:
                 run.stop()
+
+
+def become_helper(seat: Seat) -> NoReturn:
+    """Start this process afresh, since libraries read the environment as they are loaded."""
+    os.execve(sys.executable, _command("helper"), _environment(_threads(seat.local_processes)))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _threads(processes: int) -> int:
+    return min(max(_cores() // processes, 1), _MOST_THREADS)
+
+
+def _command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"recsieve_rank.fitting.{module}"]
+
+
+def _environment(threads: int) -> dict[str, str]:
+    return os.environ | {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)} | _ENVIRONMENT
 
 
 class _Run:
@@ -96,18 +119,17 @@ class _Run:
         return outcome.section("outcome", Outcome)
 
     def _start(self, job: Job) -> "subprocess.Popen[str]":
-        threads = {f"{library}_NUM_THREADS": str(job.threads) for library in ("OMP", "MKL")}
         with self._lock:
             if self._stopped:
                 raise InterruptedError
             self._done = max(self._done, 0)
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "recsieve_rank.fitting.worker", str(self._path)],
+                [*_command("worker"), str(self._path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
                 errors="replace",
-                env=os.environ | threads | _ENVIRONMENT,
+                env=_environment(job.threads),
             )
             return self._process

@@ -17,6 +17,7 @@ from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.optimisers import LayerOptimiser, TableOptimiser
 from recsieve_rank.fitting.plan import Plan, plan_for
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample, subset
+from recsieve_rank.fitting.team import Team
 from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
@@ -32,9 +33,9 @@ from recsieve_shared.rows import EMPTY, Examples, Rows
 _PATIENCE = 3  # looks at the held-out loss without a gain, before training stops
 
 
-def fit_network(job: Job, report: Callable[[float], None]) -> Outcome:
+def fit_network(job: Job, team: Team, report: Callable[[float], None]) -> Outcome:
     torch.manual_seed(0)
-    device = find_device(job.device)
+    device = find_device(job.device, team.seat.local_rank)
     survey = Survey.of(job)
     plan = plan_for(job, survey)
     encoder = fit_encoder(job, survey, plan.min_count)
@@ -46,9 +47,9 @@ def fit_network(job: Job, report: Callable[[float], None]) -> Outcome:
 
     start = None
     if job.recipe.starts_from:
-        start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device)
+        start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device, team)
         start.train(valid, report)
-    trainer = Trainer(job, survey, plan, encoder, device, start)
+    trainer = Trainer(job, survey, plan, encoder, device, team, start)
     steps = trainer.train(valid, report)
 
     example = encoder(survey.example)
@@ -66,9 +67,11 @@ class Trainer:
         plan: Plan,
         encoder: Encoder,
         device: torch.device,
+        team: Team,
         start: "Trainer | None" = None,
     ) -> None:
         self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
+        self._team = team
         # A batch is taken in parts, where the products of its fields would outgrow the CPU's cache.
         self._lists_at_once = 512 if job.recipe.pairwise and device.type == "cpu" else 4096
         self._random = np.random.default_rng(0)
@@ -107,11 +110,9 @@ class Trainer:
         best_step, weights, tables = plan.steps, self._layers.average, self.tables
         least, waited = math.inf, 0
         for step, batch in enumerate(islice(batches(self._job, self._encoder, plan.batch), plan.steps), 1):
-            for start in range(0, len(batch.labels), self._lists_at_once):
-                self._add_gradients(subset(batch, slice(start, start + self._lists_at_once)))
-            for optimiser in (self._request, self._item, self._wide):
-                optimiser.step(epochs=step * plan.batch / self._lists)
-            self._layers.step()
+            for part in self._own_parts(len(batch.labels), self._lists_at_once):
+                self._add_gradients(subset(batch, part))
+            self._step(epochs=step * plan.batch / self._lists)
             if step % 20 == 0:
                 report(step / plan.steps)
             if valid and (step % plan.check_every == 0 or step == plan.steps):
@@ -125,6 +126,22 @@ class Trainer:
         self._layers.weights.copy_(weights)
         self.tables = tables
         return best_step
+
+    def _own_parts(self, lists: int, size: int) -> list[slice]:
+        """This process's share of the lists, `size` at a time."""
+        share = self._team.share(lists)
+        return [slice(start, min(start + size, share.stop)) for start in range(share.start, share.stop, size)]
+
+    def _step(self, epochs: float) -> None:
+        gradient, tables = self._layers.take_gradient(), (self._request, self._item, self._wide)
+        if not self._team.alone:
+            self._team.add_up(gradient)
+            joined = self._team.join([array for table in tables for array in table.withdraw()])
+            for table, rows, gradients in zip(tables, joined[::2], joined[1::2], strict=True):
+                table.deposit(rows, gradients)
+        for table in tables:
+            table.step(epochs)
+        self._layers.step(gradient)
 
     def _add_gradients(self, batch: Examples) -> None:
         encoder, rows = self._encoder, merged(batch.rows)
@@ -160,13 +177,14 @@ class Trainer:
         current = self._layers.weights.clone()
         self._layers.weights.copy_(self._layers.average)
         self.model.eval()
-        size, logits = max(1, min(self._lists_at_once, 2048 // valid.labels.shape[1])), []
-        for start in range(0, len(valid.labels), size):
-            rows = merged(select(valid.rows, slice(start, start + size)))
-            logits.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
+        size, own = max(1, min(self._lists_at_once, 2048 // valid.labels.shape[1])), [np.empty(0, np.float32)]
+        for part in self._own_parts(len(valid.labels), size):
+            rows = merged(select(valid.rows, part))
+            own.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
         self.model.train()
         self._layers.weights.copy_(current)
-        return mean_loss(loss_for(valid.labels, valid.weights), np.concatenate(logits).reshape(valid.labels.shape))
+        (logits,) = self._team.join([np.concatenate(own)])
+        return mean_loss(loss_for(valid.labels, valid.weights), logits.reshape(valid.labels.shape))
 
     def _tensors(self, rows: Rows, wide_rows: Ints) -> Inputs[torch.Tensor]:
         arrays = self.tables.gather(self._encoder, rows, wide_rows)

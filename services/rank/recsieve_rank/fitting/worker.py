@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.seat import find_seat
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
 
@@ -23,12 +24,13 @@ def main(path: Path) -> None:
 
             write_artifact(path, {"outcome": fit_forest(job, _report)})
         else:
-            import torch
-
+            from recsieve_rank.fitting.devices import flush_tiny_numbers
+            from recsieve_rank.fitting.team import leading
             from recsieve_rank.fitting.trainer import fit_network
 
-            torch.set_flush_denormal(True)  # Weights that decay towards zero would slow every step.
-            write_artifact(path, {"outcome": fit_network(job, _report)})
+            flush_tiny_numbers()
+            with leading(find_seat(), path) as team:
+                write_artifact(path, {"outcome": fit_network(job, team, _report)})
     except InputError as error:
         write_artifact(path, {"error": str(error)})
     os._exit(0)  # Unloading torch takes most of a second.
