@@ -18,14 +18,20 @@ Choices = Annotated[list[Scalar], Field(max_length=limits.ITEM_IDS, fail_fast=Tr
 class Condition(BaseModel):
     """Every part holds. A bare value or list stands for `in`. A time may be relative, such as "-48h"."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     any_of: Choices | None = Field(None, alias="in")
+    """The item has one of these values. null matches an item that has none."""
     none_of: Choices | None = Field(None, alias="not")
+    """The item has none of these values."""
     gt: Scalar = None
+    """Greater than. Comparisons are for numbers and times, and an item with no value fails them."""
     gte: Scalar = None
+    """At least."""
     lt: Scalar = None
+    """Less than."""
     lte: Scalar = None
+    """At most."""
 
     @model_validator(mode="before")
     @classmethod

@@ -14,8 +14,11 @@ from recsieve_shared.settings.serving import ServingSettings
 
 class Settings(ServingSettings):
     events: EventSettings = EventSettings()
+    """What events mean."""
     recall: RecallSettings = RecallSettings()
+    """How candidates are found."""
     ranker: RankerSettings = RankerSettings()
+    """The sizes of rankers, and how they are trained. What is left unset is chosen to suit the data."""
 
 
 class _Variables(BaseSettings, Settings):

@@ -56,7 +56,8 @@ def _summarise(artifact: Artifact, read_rankers: ReadRankers) -> Summary:
     summary = Summary(version=model.version, size=artifact.path.stat().st_size, rankers=[r.name for r in model.rankers])
     if model.live:
         summary.items = int(model.live.funnel.catalogue.offered.sum())
-        summary.below_baseline = artifact.section("evaluation", Evaluation).below_baseline
+        summary.evaluation = artifact.section("evaluation", Evaluation)
+        summary.below_baseline = summary.evaluation.below_baseline
     return summary
 
 
