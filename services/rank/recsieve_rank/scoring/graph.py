@@ -11,7 +11,7 @@ OPERATORS = {
     *("Add", "Sub", "Mul", "Div", "Neg", "MatMul", "Gemm", "ReduceSum", "GRU"),
     *("Relu", "PRelu", "Sigmoid", "Tanh", "Softmax", "Equal", "Where", "Cast", "Mod"),
     *("Constant", "ConstantOfShape", "Identity", "Shape", "Reshape", "Flatten", "Squeeze", "Unsqueeze"),
-    *("Transpose", "Expand", "Concat", "Split", "Slice", "Gather", "Tile", "Pad"),
+    *("Transpose", "Expand", "Concat", "Split", "Slice", "Gather", "Tile", "Pad", "QuantizeLinear", "DequantizeLinear"),
 }
 
 
