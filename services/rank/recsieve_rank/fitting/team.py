@@ -18,6 +18,8 @@ import torch
 from torch import distributed
 
 from recsieve_rank.fitting.seat import Seat
+from recsieve_rank.fitting.shards import subset
+from recsieve_shared.rows import Examples
 
 _LONGEST_WAIT = timedelta(days=7)  # for a job, while the first process reads the data or fits trees
 _NO_MORE_JOBS = ""
@@ -27,9 +29,12 @@ class Team:
     def __init__(self, seat: Seat) -> None:
         self.seat, self.alone = seat, seat.processes == 1
 
-    def share(self, lists: int) -> slice:
-        rank, processes = self.seat.rank, self.seat.processes
-        return slice(lists * rank // processes, lists * (rank + 1) // processes)
+    def share(self, examples: Examples) -> Examples:
+        """This process's lists."""
+        if self.alone:
+            return examples
+        lists, rank, processes = len(examples.labels), self.seat.rank, self.seat.processes
+        return subset(examples, slice(lists * rank // processes, lists * (rank + 1) // processes))
 
     def add_up(self, tensor: torch.Tensor) -> None:
         """In place."""

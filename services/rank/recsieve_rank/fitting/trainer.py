@@ -110,8 +110,11 @@ class Trainer:
         best_step, weights, tables = plan.steps, self._layers.average, self.tables
         least, waited = math.inf, 0
         for step, batch in enumerate(islice(batches(self._job, self._encoder, plan.batch), plan.steps), 1):
-            for part in self._own_parts(len(batch.labels), self._lists_at_once):
-                self._add_gradients(subset(batch, part))
+            for start in range(0, len(batch.labels), self._lists_at_once):
+                # Before it is shared, so that the draws are the same for any number of processes.
+                part = self._partly_forgotten(subset(batch, slice(start, start + self._lists_at_once)))
+                if len((own := self._team.share(part)).labels):
+                    self._add_gradients(own)
             self._step(epochs=step * plan.batch / self._lists)
             if step % 20 == 0:
                 report(step / plan.steps)
@@ -127,11 +130,6 @@ class Trainer:
         self.tables = tables
         return best_step
 
-    def _own_parts(self, lists: int, size: int) -> list[slice]:
-        """This process's share of the lists, `size` at a time."""
-        share = self._team.share(lists)
-        return [slice(start, min(start + size, share.stop)) for start in range(share.start, share.stop, size)]
-
     def _step(self, epochs: float) -> None:
         gradient, tables = self._layers.take_gradient(), (self._request, self._item, self._wide)
         if not self._team.alone:
@@ -145,11 +143,6 @@ class Trainer:
 
     def _add_gradients(self, batch: Examples) -> None:
         encoder, rows = self._encoder, merged(batch.rows)
-        rows = replace(
-            rows,
-            request_codes=self._forget(rows.request_codes, encoder.request),
-            codes=self._forget(rows.codes, encoder.item),
-        )
         wide_rows = encoder.wide_rows(rows)
         inputs = self._tensors(rows, wide_rows)
         for gathered in (inputs.request_vectors, inputs.history, inputs.vectors, inputs.wide):
@@ -177,13 +170,14 @@ class Trainer:
         current = self._layers.weights.clone()
         self._layers.weights.copy_(self._layers.average)
         self.model.eval()
-        size, own = max(1, min(self._lists_at_once, 2048 // valid.labels.shape[1])), [np.empty(0, np.float32)]
-        for part in self._own_parts(len(valid.labels), size):
-            rows = merged(select(valid.rows, part))
-            own.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
+        size = max(1, min(self._lists_at_once, 2048 // valid.labels.shape[1]))
+        own, parts = self._team.share(valid), [np.empty(0, np.float32)]
+        for start in range(0, len(own.labels), size):
+            rows = merged(select(own.rows, slice(start, start + size)))
+            parts.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
         self.model.train()
         self._layers.weights.copy_(current)
-        (logits,) = self._team.join([np.concatenate(own)])
+        (logits,) = self._team.join([np.concatenate(parts)])
         return mean_loss(loss_for(valid.labels, valid.weights), logits.reshape(valid.labels.shape))
 
     def _tensors(self, rows: Rows, wide_rows: Ints) -> Inputs[torch.Tensor]:
@@ -193,6 +187,12 @@ class Trainer:
     def _vectors(self, vocabulary: Vocabulary) -> Floats:
         shape = vocabulary.size, self.model.width
         return self._random.standard_normal(shape, np.float32) * np.float32(self._plan.spread)
+
+    def _partly_forgotten(self, batch: Examples) -> Examples:
+        """A few known values become unknown, so that the unknown rows are trained too."""
+        request_codes = self._forget(batch.rows.request_codes, self._encoder.request)
+        codes = self._forget(batch.rows.codes, self._encoder.item)
+        return replace(batch, rows=replace(batch.rows, request_codes=request_codes, codes=codes))
 
     def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
         forgotten = (self._random.random(rows.shape, np.float32) < self._plan.forget) & (rows != EMPTY)
