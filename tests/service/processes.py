@@ -94,6 +94,30 @@ class RedisServer(Process):
     def probe(self):
         return self.client.ping()
 
+    def command(self, *words):
+        return self.client.execute_command(*words)
+
+
+class RedisCluster:
+    """Three primaries, each with a third of the slots."""
+
+    def __init__(self, stack, folder):
+        self.nodes, buses = [], []
+        for number in range(3):
+            (folder / f"node-{number}").mkdir()
+            buses.append(free_port())
+            flags = ["--cluster-enabled", "yes", "--cluster-port", buses[-1], "--appendonly", "yes"]
+            self.nodes.append(stack.enter_context(RedisServer(folder / f"node-{number}", flags)))
+        for number, node in enumerate(self.nodes):
+            node.command("CLUSTER ADDSLOTSRANGE", number * 16384 // 3, (number + 1) * 16384 // 3 - 1)
+            for other, bus in zip(self.nodes[:number], buses, strict=False):
+                node.command("CLUSTER MEET", "127.0.0.1", other.port, bus)
+        self.url = self.nodes[0].url
+
+    def ready(self):
+        wait_for(lambda: all(node.command("CLUSTER INFO")["cluster_state"] == "ok" for node in self.nodes))
+        return self
+
 
 class Server(Process, Caller):
     def __init__(self, state, *flags, environment=ENVIRONMENT):

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from recsieve_rank.endpoints import read_rankers
@@ -14,7 +13,7 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.registry import Registry
 from recsieve_shared.settings.serving import ServingSettings
 from recsieve_shared.store import open_store
-from recsieve_shared.store.protocol import Position, StoreDown
+from recsieve_shared.store.protocol import StoreDown, StoreUnfit
 
 
 def preflight(settings: ServingSettings, artifact: Path | None) -> None:
@@ -56,10 +55,13 @@ def _check_scenarios(settings: ServingSettings) -> None:
 
 
 async def _check_store(settings: ServingSettings) -> None:
-    """A store of a newer format stops the service. One that is down only degrades it."""
-    store = open_store(settings)
     try:
-        with suppress(StoreDown):
-            await store.read(Position())
-    finally:
-        await store.close()
+        store = open_store(settings)
+        try:
+            await store.head()
+        finally:
+            await store.close()
+    except StoreUnfit as error:
+        raise InputError(str(error)) from error
+    except StoreDown:
+        pass  # lists are served without it until it is back

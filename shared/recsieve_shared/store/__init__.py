@@ -12,6 +12,6 @@ def open_store(settings: ServingSettings) -> Store:
 
         return SqliteStore(state / "live.sqlite", settings.store)
 
-    from recsieve_shared.store.redis import RedisStore
+    from recsieve_shared.store.redis.store import RedisStore
 
     return RedisStore(settings.redis.get_secret_value(), state / "events", settings.store)

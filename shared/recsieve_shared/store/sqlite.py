@@ -11,18 +11,27 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import orjson
-
-from recsieve_shared.errors import InputError
 from recsieve_shared.live import Change, LiveEvent, tombstone
 from recsieve_shared.schemas.writes import Event
 from recsieve_shared.settings.serving import StoreSettings
 from recsieve_shared.state import locked
-from recsieve_shared.store.encoding import check_format, pack_changes, pack_events, unpack_change, unpack_events
-from recsieve_shared.store.protocol import CHANGES_PER_READ, EVENTS_PER_READ, FORMAT_VERSION, News, Position, StoreDown
+from recsieve_shared.store.encoding import pack_changes, pack_events, unpack_changes, unpack_events
+from recsieve_shared.store.protocol import (
+    CHANGES_PER_READ,
+    EVENTS_PER_READ,
+    FORMAT_VERSION,
+    ROWS_PER_EXPORT,
+    EventPage,
+    News,
+    Position,
+    StoreDown,
+    StoreUnfit,
+    newer_format,
+)
 
 _WRITER = """
 PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -32768;
@@ -33,12 +42,13 @@ PRAGMA page_size = 1024;  -- each event changes a page of each index, and whole 
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE store AS SELECT '{name}' AS name;
-CREATE TABLE events (number INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT, id TEXT, in_history INTEGER, line TEXT);
+CREATE TABLE events (number INTEGER PRIMARY KEY, user TEXT, id TEXT, in_history INTEGER, line TEXT);
 CREATE INDEX events_by_user ON events (user, in_history);
 CREATE UNIQUE INDEX events_by_id ON events (id) WHERE id IS NOT NULL;
 CREATE TABLE changes (
     number INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, key TEXT, fields TEXT, deleted INTEGER, UNIQUE (kind, key)
 );
+CREATE INDEX links_by_friend ON changes (substr(key, 18)) WHERE kind = 'links';
 PRAGMA user_version = {format};
 COMMIT;
 """
@@ -56,20 +66,29 @@ FROM (SELECT json_extract(value, '$[0]') AS kind, json_extract(value, '$[1]') AS
       FROM json_each(?)) AS new
 LEFT JOIN changes AS old USING (kind, key)
 """
-_LINES = "SELECT group_concat('[' || number || ',' || line) FROM (SELECT number, line FROM events WHERE {})"
-_HISTORY = _LINES.format("user = ? AND in_history = 1 ORDER BY number DESC LIMIT ?")
-_EVENTS = _LINES.format("number > ? AND number <= ?")
+_ERASE = (
+    "UPDATE events SET user = NULL, line = NULL WHERE user = :user",  # the id's hash stays, so a retry adds nothing
+    "DELETE FROM changes WHERE kind = 'users' AND key = :user",
+    "DELETE FROM changes WHERE kind = 'links' AND key BETWEEN :user AND :user || '.'",
+    "DELETE FROM changes INDEXED BY links_by_friend WHERE kind = 'links' AND substr(key, 18) = :user",
+)
+# group_concat promises no order, so whoever reads these sorts them.
+_HISTORY = """
+SELECT CAST(group_concat('[' || number || ',' || substr(line, 1, instr(line, char(10))) || ',null,null,null]') AS BLOB)
+FROM (SELECT number, line FROM events WHERE user = ? AND in_history = 1 ORDER BY number DESC LIMIT ?)
+"""
+_EVENTS = "SELECT CAST(group_concat('[' || number || ',' || line) AS BLOB) FROM events WHERE number > ? AND number <= ?"
 _CHANGES = """
-SELECT json_group_array(json_array(number, kind, key, fields || '', deleted))
+SELECT CAST(json_group_array(json_array(number, kind, key, fields || '', deleted)) AS BLOB)
 FROM (SELECT * FROM changes WHERE number > ? ORDER BY number LIMIT ?)
 """
 _HEADS = """
 SELECT name, (SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'),
-             (SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events')
+             (SELECT coalesce(max(number), 0) FROM events)
 FROM store
 """
 
-Statement = tuple[str, tuple]
+Statement = tuple[str, tuple | dict[str, str]]
 
 
 class SqliteStore:
@@ -81,13 +100,16 @@ class SqliteStore:
             with locked(path.with_suffix(".lock")):
                 self._writer = sqlite3.connect(path, timeout=10, check_same_thread=False)
                 (found,) = self._writer.execute("PRAGMA user_version").fetchone()
-                check_format(found, path)
+                if found > FORMAT_VERSION:
+                    raise newer_format(found, path)
                 if not found:
                     self._writer.executescript(_CREATE.format(name=secrets.token_hex(8), format=FORMAT_VERSION))
             self._writer.executescript(_WRITER)
             self._reader = sqlite3.connect(path, timeout=settings.timeout, check_same_thread=False)
+            self._reader.execute("SELECT json('0')").fetchall()
         except sqlite3.Error as error:
-            raise InputError(f"{path}: can't be opened as live state: {error}; restore it from a backup") from error
+            advice = "use a Python with SQLite 3.38 or later" if "json" in str(error) else "restore it from a backup"
+            raise StoreUnfit(f"{path}: can't be opened as live state: {error}; {advice}") from error
         self._thread = ThreadPoolExecutor(1, "sqlite")
 
     async def add_events(self, events: Sequence[Event]) -> int:
@@ -102,28 +124,36 @@ class SqliteStore:
 
     async def erase(self, user_id: str) -> None:
         user = tombstone(user_id)
-        await self._write(
-            ("DELETE FROM events WHERE user = ?", (user,)),
-            ("DELETE FROM changes WHERE kind = 'users' AND key = ?", (user,)),
-            ("DELETE FROM changes WHERE kind = 'links' AND instr(key, ?)", (user,)),
-            (_PUT, (pack_changes([Change("erased", user, {})]),)),
-        )
+        stone = pack_changes([Change("erased", user, {})])
+        await self._write(*((statement, {"user": user}) for statement in _ERASE), (_PUT, (stone,)))
+
+    async def head(self) -> Position:
+        return Position(*self._row(_HEADS))
 
     async def read(self, after: Position) -> News:
-        head = Position(*self._row(_HEADS))
+        head = await self.head()
         if after == head:
             return News([], [], head, False)
         if after.store != head.store:
             after = Position(head.store)
-        numbered = sorted(orjson.loads(self._row(_CHANGES, after.change, CHANGES_PER_READ)[0]))
-        changes = [unpack_change(*change) for _, *change in numbered]
-        change = numbered[-1][0] if numbered else head.change
+        numbered = unpack_changes(self._row(_CHANGES, after.change, CHANGES_PER_READ)[0])
+        changes, change = list(numbered.values()), max(numbered, default=head.change)
         if len(changes) == CHANGES_PER_READ:
             return News(changes, [], after._replace(change=change), True)
         start = max(after.event, head.event - self._settings.log_events)
         end = min(start + EVENTS_PER_READ, head.event)
         events = sorted(unpack_events(self._row(_EVENTS, start, end)[0]))
         return News(changes, events, Position(head.store, change, end), end < head.event)
+
+    async def earlier_stores(self) -> dict[str, int]:
+        return {}
+
+    async def export_events(self, store: str, after: int, through: int) -> EventPage:
+        last = min(after + ROWS_PER_EXPORT, through)
+        return EventPage(self._row(_EVENTS, after, last)[0] or b"", last)
+
+    async def export_changes(self, after: int) -> bytes:
+        return self._row(_CHANGES, after, ROWS_PER_EXPORT)[0]
 
     async def tidy(self) -> None:
         """The file is the archive, and erasing is immediate."""
