@@ -4,7 +4,7 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_train.trained import Trained
 from tests.service.calls import ids, ok, refused
 

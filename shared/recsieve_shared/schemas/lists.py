@@ -6,7 +6,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
-from recsieve_shared.schemas import limits
+from recsieve_shared import limits
 from recsieve_shared.schemas.filter import Filter
 from recsieve_shared.schemas.reasons import Effect, Outcome, Reason, Trace
 from recsieve_shared.schemas.values import Attribute, Context, Id, Ids, Name, Time, refusal
@@ -141,10 +141,13 @@ class Verdict(Stamp):
 class Candidate(TypedDict):
     item_id: str
     routes: dict[str, float]
+    reasons: NotRequired[list[Reason]]
+    effects: NotRequired[list[Effect]]
 
 
 class Recalled(Stamp):
     candidates: list[Candidate]
+    trace: NotRequired[Trace]
 
 
 class Scores(TypedDict):

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from recsieve.terminal import console, progress_bars
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 from recsieve_shared.files import check_writable, replacing
 
@@ -13,7 +14,7 @@ from recsieve_shared.files import check_writable, replacing
 def batch(
     artifact: Annotated[Path, typer.Argument(help="What `recsieve train` wrote.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The Parquet file to write.")] = Path("lists.parquet"),
-    n: Annotated[int, typer.Option("-n", min=1, max=1000, help="The length of each list.")] = 10,
+    n: Annotated[int, typer.Option("-n", min=1, max=limits.PAGE, help="The length of each list.")] = 10,
 ) -> None:
     """Write every user's list, as it would be served: user_id, item_id, rank and score."""
     from recsieve_train.batch import every_list

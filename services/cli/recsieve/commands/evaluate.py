@@ -6,20 +6,19 @@ from typing import Annotated
 
 import typer
 
-from recsieve.commands import data_options as reading
+from recsieve.commands.data_options import FileOptions
+from recsieve.commands.groups import grouped
 from recsieve.tables import print_notes, print_quality
 from recsieve.terminal import progress_bars
+from recsieve_shared import limits
 
 
+@grouped
 def evaluate(
     artifact: Annotated[Path, typer.Argument(help="What `recsieve train` wrote.")],
     events: Annotated[list[Path], typer.Argument(help="Events that came after the training data.")],
-    k: Annotated[int, typer.Option("-k", "-n", min=1, max=1000, help="The length of each list.")] = 10,
-    column: reading.Columns = None,
-    encoding: reading.Encoding = "utf-8",
-    date_order: reading.DateOrder = None,
-    decimal: reading.Decimal = None,
-    header: reading.Header = None,
+    files: FileOptions,
+    k: Annotated[int, typer.Option("-k", "-n", min=1, max=limits.PAGE, help="The length of each list.")] = 10,
 ) -> None:
     """Score an artifact on later events, beside the baselines."""
     from recsieve_train.later import evaluate_later
@@ -27,8 +26,8 @@ def evaluate(
     from recsieve_train.trained import Trained
 
     trained = Trained.load(artifact)
-    source = reading.source(events, None, None, None, column, None, encoding, date_order, decimal, header)
-    tables = read_tables(replace(source, context=list(trained.funnel.context.values), needs_context=False))
+    source = replace(files.source_of(events), context=list(trained.funnel.context.values), needs_context=False)
+    tables = read_tables(source)
     with progress_bars() as progress:
         evaluation = evaluate_later(trained, tables.events, k, progress)
     print_notes(tables.notes)

@@ -1,23 +1,15 @@
 """Lists and scores."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated
 
 import fastapi
-import numpy as np
+from starlette.requests import Request
 
-from recsieve_recall.candidates import Candidates
-from recsieve_recall.funnel import best_first
-from recsieve_recall.gate import Gate
+from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.live.answers import Answers
 from recsieve_recall.live.passage import Passage
-from recsieve_recall.live.selection import Selection
 from recsieve_recall.live.worker import Worker
-from recsieve_recall.pages.cursor import write_cursor
-from recsieve_recall.pages.layout import Layout, placed
-from recsieve_recall.query import Query
 from recsieve_shared.schemas.lists import (
-    Candidate,
     Page,
     PredictRequest,
     RankRequest,
@@ -27,90 +19,70 @@ from recsieve_shared.schemas.lists import (
     RecommendRequest,
     Scores,
     SimilarRequest,
+    Stamp,
+    Verdict,
+    Visit,
+    WhyNotRequest,
 )
-from recsieve_shared.vocabulary import MISSING
 from recsieve_shared.web import metrics
 from recsieve_shared.web.refusal import Refusal
 
-_MOST_ROUNDS = 16  # of recalling again because a diversity rule turned the candidates away
 
-
-@dataclass(frozen=True)
 class Lists:
-    worker: Worker
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._answers = worker, Answers(worker.settings.scenarios)
 
-    async def recommend(self, body: RecommendRequest) -> Page:
+    async def recommend(self, body: RecommendRequest, request: Request) -> Page:
         """The user's best items: exactly `n`, whenever that many may be shown."""
-        passage = Passage(self.worker, body)
-        selection = Selection(passage.live, body, self.worker.settings.scenarios)
-        user = await passage.query()
+        assignment = self._worker.assign(body, body.scenario, split=True)
+        page = await self._answers.recommend(await self._begin(assignment, body, request), body)
+        if not body.explain:  # or it is someone looking into a list, and not the user seeing it
+            self._worker.note_served(body, assignment)
+        return _counted(page)
 
-        def recall(gate: Gate) -> Candidates:
-            return passage.funnel.recall(user, gate, body.n, selection.scenario.routes)
-
-        return await _fill(passage, selection, recall, body.n, user, scored_for=user)
-
-    async def recommend_by_query(self, query: Annotated[RecommendQuery, fastapi.Query()]) -> Page:
+    async def recommend_by_query(self, query: Annotated[RecommendQuery, fastapi.Query()], request: Request) -> Page:
         """The same as the POST. A list repeats its name, and `filter` and `context` are JSON."""
-        return await self.recommend(query)
+        return await self.recommend(query, request)
 
-    async def similar(self, body: SimilarRequest) -> Page:
-        """Items like this one."""
-        passage = Passage(self.worker, body)
-        if passage.funnel.catalogue.ids.number(body.item_id) == MISSING:
-            raise Refusal(404, f"item_id: there is no item {body.item_id!r}; put it, or ask /v1/recommend")
-        body.exclude = [body.item_id, *(body.exclude or ())]
-        selection = Selection(passage.live, body, self.worker.settings.scenarios)
-        user = await passage.query()
-        viewer = passage.funnel.query(None, [body.item_id], body.context, body.timestamp)
+    async def similar(self, body: SimilarRequest, request: Request) -> Page:
+        """Items like this one. An item that the model has never met gets 404."""
+        passage = await self._begin(self._worker.assign(body, body.scenario), body, request)
+        return _counted(await self._answers.similar(passage, body))
 
-        def recall(gate: Gate) -> Candidates:
-            return passage.funnel.similar(viewer, gate, body.n)
-
-        return await _fill(passage, selection, recall, body.n, user, scored_for=viewer)
-
-    async def recall(self, body: RecallRequest) -> Recalled:
+    async def recall(self, body: RecallRequest, request: Request) -> Recalled:
         """The first stage alone: the candidates, with the score of each route that offered them."""
-        passage = Passage(self.worker, body)
-        selection = Selection(passage.live, body, self.worker.settings.scenarios)
-        user = await passage.query()
-        found = passage.funnel.recall(user, selection.gate(user), body.n or 1, selection.scenario.routes)
-        passage.degraded.update(found.failed)
-        passage.watch.lap("recall")
-        ids, pairs = (
-            passage.funnel.catalogue.ids,
-            zip(found.items[: body.n].tolist(), found.route_scores(), strict=False),
-        )
-        return {
-            **passage.stamp(),
-            "candidates": [Candidate(item_id=ids[item], routes=routes) for item, routes in pairs],
-        }
+        passage = await self._begin(self._worker.assign(body, body.scenario, split=True), body, request)
+        recalled = await self._answers.recall(passage, body)
+        _count_degraded(recalled)
+        return recalled
 
-    async def rank(self, body: RankRequest) -> Page:
+    async def rank(self, body: RankRequest, request: Request) -> Page:
         """The second stage alone: the given items, sorted. Ids that the model has never met come last, scored 0."""
-        passage = Passage(self.worker, body)
-        user = await passage.query()
-        funnel, item_ids = passage.funnel, list(dict.fromkeys(body.item_ids))
-        items = funnel.catalogue.ids.numbers(item_ids)
-        candidates = funnel.given(user, items[funnel.gate(user, exclude_seen=False).admitted(items)])
-        passage.watch.lap("recall")
-        scores = await passage.score(user, candidates)
-        ranked = passage.items(placed(candidates, scores, best_first(scores)))
-        for place in np.flatnonzero(items == MISSING).tolist():
-            ranked.append({"item_id": item_ids[place], "score": 0.0, "routes": []})
-            if body.fields:
-                ranked[-1]["fields"] = dict.fromkeys(body.fields)
-        left_out = len(item_ids) - len(ranked)
-        why_short = f"deleted, unavailable, outside the catalogue or disliked: {left_out:,}" if left_out else None
-        return passage.page(ranked, why_short=why_short)
+        passage = await self._begin(self._worker.assign(body), body, request)
+        return _counted(await self._answers.rank(passage, body))
+
+    async def why_not(self, body: WhyNotRequest, request: Request) -> Verdict:
+        """The stage that keeps an item out of the list that this request would get."""
+        passage = await self._begin(self._worker.assign(body, body.scenario, split=True), body, request)
+        return await self._answers.why_not(passage, body)
+
+    async def recommend_by_version(self, version: str, body: RecommendRequest, request: Request) -> Page:
+        """A list from any stored model, active or not. It counts in no experiment, and as no list served."""
+        passage = await self._begin(await self._assign_to(version, body), body, request)
+        return await self._answers.recommend(passage, body)
+
+    async def why_not_by_version(self, version: str, body: WhyNotRequest, request: Request) -> Verdict:
+        """The stage that keeps an item out of that model's list."""
+        passage = await self._begin(await self._assign_to(version, body), body, request)
+        return await self._answers.why_not(passage, body)
 
     async def predict(self, body: PredictRequest) -> Scores:
         """A probability for each row, from an artifact of `recsieve ctr train`."""
-        model, ranking = self.worker.model(), self.worker.ranking
+        model, ranking = self._worker.model(), self._worker.ranking
         if model.table is None:
             raise Refusal(409, f"model {model.version} gives lists; /v1/predict needs one from `recsieve ctr train`")
         ranker = model.ranker(body.ranker)
-        self.worker.overload.admit()
+        self._worker.overload.admit()
         rows = model.table.encode_rows(body.rows)
         try:
             scores = (await ranking.score(model.version, ranker, rows))[:, 0].tolist() if body.rows else []
@@ -121,24 +93,27 @@ class Lists:
         metrics.count_answer(model.version, ranker.name, [])
         return {"model": model.version, "ranker": ranker.name, "scores": scores}
 
+    async def _assign_to(self, version: str, body: RecommendRequest) -> Assignment:
+        model, usual = await self._worker.borrow(version), self._worker.assign(body, body.scenario)
+        return usual if usual.model.version == version else usual._replace(model=model, ranker=body.ranker)
 
-async def _fill(
-    passage: Passage, selection: Selection, recall: Callable[[Gate], Candidates], n: int, user: Query, scored_for: Query
-) -> Page:
-    """gate → candidates → scores → page, and round again for as long as a diversity rule leaves room."""
-    layout = Layout(selection.scenario, passage.funnel.catalogue, passage.live.filters, n, len(selection.shown))
-    gate = selection.gate(user, layout.spoken_for())
-    for _ in range(_MOST_ROUNDS):
-        candidates = layout.with_pins(recall(gate), gate)
-        passage.watch.lap("recall")
-        layout.take(candidates, await passage.score(scored_for, candidates, bursts=scored_for is user))
-        if not layout.room or len(candidates.items) < n:
-            break
-        gate = selection.gate(user, layout.spoken_for(), layout.full_values())
+    async def _begin(self, assignment: Assignment, visit: Visit, request: Request) -> Passage:
+        """With one round trip to the store."""
+        worker = self._worker
+        passage = Passage(assignment, visit, worker.ranking, names_friends=request.scope["holder"] == "admin")
+        with worker.overload:
+            history = await worker.history(visit.user_id)
+        worker.overload.admit()
+        passage.meet(history)
+        return passage
 
-    items = passage.items(layout.entries())
-    cursor = write_cursor(selection.shown, [item["item_id"] for item in items])
-    if not layout.room:
-        return passage.page(items, cursor)
-    more = items and selection.scenario.diversity
-    return passage.page(items, cursor if more else None, selection.why_short(user, len(items)))
+
+def _counted(page: Page) -> Page:
+    metrics.count_answer(page["model"], page["ranker"], [route for item in page["items"] for route in item["routes"]])
+    _count_degraded(page)
+    return page
+
+
+def _count_degraded(answer: Stamp) -> None:
+    for part in answer["degraded"]:
+        metrics.degraded(part).inc()

@@ -1,59 +1,83 @@
 """One request's passage through the funnel: on one model from start to end, and noting whatever fails."""
 
-import secrets
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.live.worker import Worker
+from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.live.ranking import Ranking
 from recsieve_recall.pages.layout import Placed
 from recsieve_recall.pages.stated import column_name
 from recsieve_recall.query import Query
 from recsieve_shared.arrays import Floats
+from recsieve_shared.live import LiveEvent
+from recsieve_shared.rows import Rows
 from recsieve_shared.schemas.lists import Item, Page, Stamp, Visit
-from recsieve_shared.web import metrics
+from recsieve_shared.web.metrics import Stopwatch
+
+
+class Round(NamedTuple):
+    """Candidates as they were scored. Explanations start from these."""
+
+    query: Query
+    candidates: Candidates
+    rows: Rows | None  # None if the ranker didn't score them
+    ranked: Floats  # the ranker's own scores
+    scores: Floats  # with bursts
 
 
 class Passage:
-    def __init__(self, worker: Worker, visit: Visit) -> None:
-        self._worker, self._visit = worker, visit
-        self._model = worker.model()
-        self._ranker = self._model.ranker(visit.ranker)
-        self.live = self._model.recommender()
-        self.funnel = self.live.funnel
-        self.watch = metrics.Stopwatch()
-        self.degraded: set[str] = set()
+    user: Query  # set by `meet`
 
-    async def query(self) -> Query:
-        """The user as they are now, by one round trip to the store."""
+    def __init__(self, assignment: Assignment, visit: Visit, ranking: Ranking, *, names_friends: bool) -> None:
+        self.assignment, self._visit, self._ranking = assignment, visit, ranking
+        self.names_friends = names_friends
+        self.ranker = assignment.model.ranker(assignment.ranker)
+        self.live = assignment.model.recommender()
+        self.funnel = self.live.funnel
+        self.watch = Stopwatch(keep=visit.explain)
+        self.degraded: set[str] = set()
+        self.rounds: list[Round] = []
+
+    def meet(self, history: list[LiveEvent] | None) -> None:
+        """Take the user as they are now, from their events in the store. None means that the store is down."""
         visit = self._visit
-        with self._worker.overload:
-            history = await self._worker.history(visit.user_id)
-        self._worker.overload.admit()
         self.watch.lap("store")
         if history is None:
             self.degraded.add("store")
         later = self.live.since_training(history) if history else ()
-        return self.funnel.query(visit.user_id, visit.recent_items or (), visit.context, visit.timestamp, later)
+        self.user = self.funnel.query(visit.user_id, visit.recent_items or (), visit.context, visit.timestamp, later)
 
-    async def score(self, query: Query, candidates: Candidates, *, bursts: bool = True) -> Floats:
+    async def score(self, query: Query, candidates: Candidates) -> Floats:
         """Without a ranker every score is 0, which leaves the candidates in recall's order."""
         self.degraded.update(candidates.failed)
-        ranking = self._worker.ranking
-        if not len(candidates.items):
-            return np.zeros(0, np.float32)
-        try:
-            rows = self.funnel.describe(query, candidates, history=self._ranker.needs_history)
-            self.watch.lap("features")
-            scores = (await ranking.score(self._model.version, self._ranker, rows))[0]
-            ranking.outage.end()
-        except Exception as error:
-            ranking.outage.begin(error)
-            self.degraded.add("ranker")
-            scores = np.zeros(len(candidates.items), np.float32)
-        self.watch.lap("rank")
-        return self.live.bursts.lifted(candidates.items, scores) if bursts else scores
+        self.watch.lap("recall")
+        rows, ranked = None, np.zeros(len(candidates.items), np.float32)
+        if len(candidates.items):
+            try:
+                described = self.funnel.describe(query, candidates, history=self.ranker.needs_history)
+                self.watch.lap("features")
+                rows, ranked = described, await self.rank(described)
+                self._ranking.outage.end()
+            except Exception as error:
+                self._ranking.outage.begin(error)
+                self.degraded.add("ranker")
+            self.watch.lap("rank")
+        # A list of similar items is scored for an imagined viewer, and isn't about what is taken right now.
+        scores = self.live.bursts.lifted(candidates.items, ranked) if query is self.user else ranked
+        self.rounds.append(Round(query, candidates, rows, ranked, scores))
+        return scores
+
+    def leave_unscored(self, candidates: Candidates) -> None:
+        self.degraded.update(candidates.failed)
+        self.watch.lap("recall")
+        zeros = np.zeros(len(candidates.items), np.float32)
+        self.rounds.append(Round(self.user, candidates, None, zeros, zeros))
+
+    async def rank(self, rows: Rows) -> Floats:
+        return (await self._ranking.score(self.assignment.model.version, self.ranker, rows))[0]
 
     def items(self, entries: Iterable[Placed]) -> list[Item]:
         ids, attributes = self.funnel.catalogue.ids, self.funnel.catalogue.attributes
@@ -67,8 +91,7 @@ class Passage:
         return items
 
     def page(self, items: list[Item], next_cursor: str | None = None, why_short: str | None = None) -> Page:
-        ranker = None if "ranker" in self.degraded else self._ranker.name
-        metrics.count_answer(self._model.version, ranker, [route for item in items for route in item["routes"]])
+        ranker = None if "ranker" in self.degraded else self.ranker.name
         page: Page = {**self.stamp(), "ranker": ranker, "items": items, "next_cursor": next_cursor}
         if why_short:
             page["why_short"] = why_short
@@ -76,6 +99,8 @@ class Passage:
         return page
 
     def stamp(self) -> Stamp:
-        for part in self.degraded:
-            metrics.degraded(part).inc()
-        return {"request_id": secrets.token_hex(12), "model": self._model.version, "degraded": sorted(self.degraded)}
+        model, _, _, arm, request_id = self.assignment
+        stamp: Stamp = {"request_id": request_id, "model": model.version, "degraded": sorted(self.degraded)}
+        if arm is not None:
+            stamp["arm"] = arm
+        return stamp

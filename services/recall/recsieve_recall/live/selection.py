@@ -17,17 +17,19 @@ _PLAIN = Scenario()
 
 
 class Selection:
-    def __init__(self, live: LiveFunnel, request: ListRequest, scenarios: Mapping[str, Scenario]) -> None:
+    def __init__(
+        self, live: LiveFunnel, request: ListRequest, scenario: str | None, scenarios: Mapping[str, Scenario]
+    ) -> None:
+        """`scenario` is the one that the request names, unless an experiment has chosen another."""
         self._live, self._request = live, request
-        self.scenario = _named(request.scenario, scenarios)
+        self.scenario = _named(scenario, scenarios)
         self.shown = read_cursor(request.cursor)
-        self._clauses = live.filters.read(request.filter, "filter") + live.filters.read(
-            self.scenario.filter, "scenario.filter"
-        )
+        self.request_clauses = live.filters.read(request.filter, "filter")
+        self.clauses = self.request_clauses + live.filters.read(self.scenario.filter, "scenario.filter")
 
     def gate(self, query: Query, without: Sequence[int] = (), narrowed: tuple[Clause, ...] = ()) -> Gate:
         funnel, request = self._live.funnel, self._request
-        among = self._live.filters.mask(self._clauses + narrowed)
+        among = self._live.filters.mask(self.clauses + narrowed)
         gate = funnel.gate(query, request.exclude or (), request.exclude_seen, among)
         if not (len(self.shown) or without):
             return gate
@@ -40,7 +42,7 @@ class Selection:
         matching = np.flatnonzero(gate.offered).astype(np.int32)
         allowed = len(gate.admitted(matching))
         counts = [f"items available: {self._live.funnel.catalogue.offered.sum():,}"]
-        if self._clauses:
+        if self.clauses:
             counts.append(f"matching the filter: {len(matching):,}")
         if allowed < len(matching):
             counts.append(f"not seen, disliked, excluded or on an earlier page: {allowed:,}")

@@ -31,6 +31,7 @@ class Layout:
 
     def __init__(self, scenario: Scenario, catalogue: Catalogue, filters: Filters, size: int, shown: int) -> None:
         self._catalogue, self._filters, self._size = catalogue, filters, size
+        self._scenario = scenario
         self._boosts = [(filters.read(boost.filter, "scenario.boosts"), boost.factor) for boost in scenario.boosts]
         self._limits = {
             filters.required_column(rule.field, "scenario.diversity"): rule.at_most for rule in scenario.diversity
@@ -83,6 +84,21 @@ class Layout:
         for place, entry in sorted(self._pinned):
             entries.insert(place, entry)
         return entries
+
+    def pinned_to(self, item: int) -> int | None:
+        """The position that the scenario states for it."""
+        return next((pin.position for pin in self._scenario.pins if pin.item_id == self._catalogue.ids[item]), None)
+
+    def boost_of(self, item: int) -> float:
+        return float(self._boosted(np.array([item], np.int32), np.ones(1, np.float32))[0])
+
+    def crowded_out_by(self, item: int, score: float) -> str | None:
+        """The field whose diversity rule turned the item away, if it would otherwise be on the page."""
+        if not self.room and all(merit >= score * self.boost_of(item) for merit, _ in self._ranked):
+            return None
+        return next(
+            (name for name, value in self._values(item) if self._counts[name, value] >= self._limits[name]), None
+        )
 
     def _boosted(self, items: Ints, scores: Floats) -> Floats:
         if self._boosts and not scores.any():  # no ranker, so the boosts act on recall's order
