@@ -1,14 +1,12 @@
 """The items that go to the ranker, and where each came from."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from recsieve_recall.gate import Gate
-from recsieve_recall.merge import Picks, pick
-from recsieve_recall.routes.popular import Popular
+from recsieve_recall.merge import Picks
 from recsieve_recall.routes.route import Offer
+from recsieve_recall.tables.lookup import absent
 from recsieve_shared.arrays import Ints
 
 
@@ -33,21 +31,14 @@ class Candidates:
                     scores[item][name] = score
         return list(scores.values())
 
-    def topped_up(self, popular: Popular, gate: Gate, size: int) -> Self:
-        """With the most popular other items that may be shown, until there are `size`."""
-        missing = size - len(self.items)
-        if missing <= 0:
-            return self
-        gate = gate._replace(excluded=np.sort(np.concatenate([gate.excluded, self.items])))
-        extra = pick(self.offers["popular"], gate, missing)
-        if len(extra.items) < missing:  # a narrow filter, or a user who has seen nearly all
-            items = np.flatnonzero(gate.offered).astype(np.int32)
-            extra = pick(self.offers["popular"]._replace(items=items, scores=popular.heat[items]), gate, missing)
-
+    def topped_up(self, reserve: Picks, size: int) -> "Candidates":
+        """With the first popular items of `reserve` that it doesn't have yet, until there are `size`."""
+        places = absent(reserve.items, self.items)[: max(size - len(self.items), 0)]
+        extra = Picks(reserve.items[places], reserve.scores[places])
         picks, source = dict(self.picks), 0
         if "popular" in picks:
             items, scores = picks["popular"]
             picks["popular"] = Picks(np.concatenate([items, extra.items]), np.concatenate([scores, extra.scores]))
             source = 1 << list(picks).index("popular")
         sources = np.concatenate([self.sources, np.full(len(extra.items), source, np.int32)])
-        return replace(self, items=np.concatenate([self.items, extra.items]), sources=sources, picks=picks)
+        return Candidates(np.concatenate([self.items, extra.items]), sources, picks, self.offers, self.failed)

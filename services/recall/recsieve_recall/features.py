@@ -10,14 +10,14 @@ from typing import Self
 import numpy as np
 
 from recsieve_recall.known.attributes import Numbers
-from recsieve_recall.known.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, LAST_SEASON
+from recsieve_recall.known.history import DAYS_SINCE_FIRST, DAYS_SINCE_LAST, EVENTS, LAST_SEASON, LAST_WEEK
 from recsieve_recall.known.traits import Traits
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.route import Offer
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
 from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side
 
 HISTORY_PLACES = 20
@@ -77,23 +77,17 @@ class Features:
             latest = seeds[:HISTORY_PLACES][::-1].copy()
             places[-len(latest) :] = self._codes(query, latest)
         return Rows(
-            request_numbers=_activity(query)[None],
+            request_numbers=_activity(query.history.habits, query.history.visits, len(query.friends)),
             request_codes=np.concatenate([query.traits, query.context])[None],
             history=places[None],
-            numbers=np.concatenate(blocks, axis=1).take(self.used, axis=1)[None],
+            numbers=_columns(np.concatenate(blocks, axis=1), self.used)[None],
             codes=codes[None],
         )
 
     def _codes(self, query: Query, items: Ints) -> Ints:
-        return np.concatenate([items[:, None] + 1, self.traits.codes(query.catalogue.attributes, items)], axis=1)
-
-
-def _activity(query: Query) -> Floats:
-    """The request's numbers. How lately and how often a user came says how soon they will be back."""
-    habits, friends = query.history.habits, len(query.friends)
-    interest = habits[:, EVENTS : LAST_SEASON + 1].sum(axis=0).tolist()
-    ages = (habits[0, DAYS_SINCE_LAST], habits[:, DAYS_SINCE_FIRST].max()) if len(habits) else (0, 0)
-    return np.array([len(habits), query.history.visits, friends, *interest, *ages], np.float32)
+        codes = self.traits.codes(query.catalogue.attributes, items, spare=1)
+        codes[:, 0] = items + 1
+        return codes
 
 
 def _named_apart(fields: tuple[Field, ...], others: tuple[Field, ...]) -> tuple[Field, ...]:
@@ -109,8 +103,40 @@ def _named_apart(fields: tuple[Field, ...], others: tuple[Field, ...]) -> tuple[
 
 
 @kernel
+def _activity(habits: Floats, visits: int, friends: int) -> Floats:
+    """[1, the request's numbers]. How lately and how often a user came says how soon they will be back."""
+    interest = week = season = known = np.float32(0)
+    for item in range(len(habits)):
+        interest += habits[item, EVENTS]
+        week += habits[item, LAST_WEEK]
+        season += habits[item, LAST_SEASON]
+        known = max(known, habits[item, DAYS_SINCE_FIRST])
+    away = habits[0, DAYS_SINCE_LAST] if len(habits) else 0
+    numbers = np.empty((1, 8), np.float32)
+    numbers[0, 0], numbers[0, 1], numbers[0, 2], numbers[0, 3] = len(habits), visits, friends, interest
+    numbers[0, 4], numbers[0, 5], numbers[0, 6], numbers[0, 7] = week, season, away, known
+    return numbers
+
+
+@unchecked_kernel
+def _columns(matrix: Floats, wanted: Ints) -> Floats:
+    """`matrix[:, wanted]`, three times as fast."""
+    for column in wanted:
+        if not 0 <= column < matrix.shape[1]:
+            raise IndexError("a feature's column doesn't exist")
+    chosen = np.empty((len(matrix), len(wanted)), np.float32)
+    for row in range(len(matrix)):
+        for place in range(len(wanted)):
+            chosen[row, place] = matrix[row, np.uint32(wanted[place])]
+    return chosen
+
+
+@kernel
 def _beside_usual(values: Doubles, present: Flags, items: Ints, seeds: Ints, middle: float, spread: float) -> Floats:
     """Each item's value, and how far above the mean of the user's own items it is, from -1 to 1."""
+    for item in items:
+        prefetch(values, item)
+        prefetch(present, item)
     total, count = 0.0, 0
     for seed in seeds:
         if seed < len(values) and present[seed]:

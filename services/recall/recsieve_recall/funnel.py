@@ -86,8 +86,8 @@ class Funnel:
         user = MISSING if user_id is None else self.people.ids.number(user_id)
         events = None
         if later:
-            items = self.catalogue.ids.numbers(event.item_id for event in later)
-            events = self.rules.read(later, np.zeros(len(later), np.int32), items)
+            items = [self.catalogue.ids.number(event.item_id) for event in later]
+            events = self.rules.read(later, [0] * len(later), items)
         recent = self.catalogue.ids.known(recent_items)
         return self.query_of(user, self.context.codes(context or {}, timestamp), recent, events)
 
@@ -149,9 +149,19 @@ class Funnel:
         most, deeper = max(usual, n), math.ceil(n / usual)
         offers, failed = self._offers(query)
         quotas = {name: quota for name, quota in self.quotas.items() if name in routes}
-        picks = {name: pick(offers[name], gate, quota.items * deeper) for name, quota in quotas.items()}
+        depths = {name: quota.items * deeper for name, quota in quotas.items()}
+        popular = pick(offers["popular"], gate, most)  # past its quota, it fills what room the other routes leave
+        picks = {
+            name: popular.first(depth) if name == "popular" else pick(offers[name], gate, depth)
+            for name, depth in depths.items()
+        }
+        size = most if "popular" in quotas else n
         candidates = Candidates(*merge(picks, quotas, most), picks, offers, failed)
-        return candidates.topped_up(self.popular, gate, most if "popular" in quotas else n)
+        if len(candidates.items) < size:
+            candidates = candidates.topped_up(popular, size)
+        if len(candidates.items) < size:  # a narrow filter, or a user who has seen nearly all
+            candidates = candidates.topped_up(pick(self.popular.among(gate, size), gate, size), size)
+        return candidates
 
     def _offers(self, query: Query) -> tuple[dict[str, Offer], list[str]]:
         offers, failed = {}, []

@@ -29,10 +29,13 @@ class Picks(NamedTuple):
     items: Ints
     scores: Floats
 
+    def first(self, count: int) -> "Picks":
+        return Picks(self.items[:count], self.scores[:count])
+
 
 def pick(offer: Offer, gate: Gate, most: int) -> Picks:
     places = gate.best(offer.items, offer.scores, most)
-    return Picks(offer.items[places], offer.scores[places])
+    return Picks(offer.items.take(places), offer.scores.take(places))
 
 
 def merge(picks: Mapping[str, Picks], quotas: Mapping[str, Quota], most: int) -> tuple[Ints, Ints]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
+from recsieve_shared.vocabulary import MISSING
 
 IMPRESSION = "impression"
 DISLIKE = "dislike"
@@ -59,6 +60,12 @@ class Events:
         return liked
 
 
+class Meaning(NamedTuple):
+    interest: float
+    seen: bool
+    disliked: bool
+
+
 @dataclass(frozen=True)
 class EventRules:
     weights: dict[str, float]
@@ -70,18 +77,33 @@ class EventRules:
     def weight(self, kind: str | None) -> float:
         return 0.0 if kind in (IMPRESSION, DISLIKE) else self.weights.get(kind or "", 1.0) / self.unit
 
-    def meaning(self, kinds: Sequence[str | None], codes: np.ndarray, ratings: Doubles) -> tuple[Floats, Flags, Flags]:
-        """Interest, seen and disliked, of events whose kinds are `kinds[codes]`. A missing rating is NaN."""
-        low = ratings < self.lowest_liked
-        interest = np.array([self.weight(kind) for kind in kinds], np.float32)[codes] * ~low
-        seen = np.array([kind != IMPRESSION if self.seen is None else kind in self.seen for kind in kinds], bool)
-        return interest, seen[codes] | low, np.array([kind == DISLIKE for kind in kinds], bool)[codes]
+    def _meaning(self, kind: str | None, low_rating: bool) -> Meaning:
+        seen = kind != IMPRESSION if self.seen is None else kind in self.seen
+        return Meaning(0.0 if low_rating else self.weight(kind), seen or low_rating, kind == DISLIKE)
 
-    def read(self, events: Sequence[Event], users: Ints, items: Ints) -> Events:
+    def meaning_of(self, event: Event) -> Meaning:
+        low_rating = event.rating is not None and event.rating < self.lowest_liked
+        return self._meaning(event.event and event.event.strip().lower(), low_rating)
+
+    def meaning(self, kinds: Sequence[str | None], codes: np.ndarray, ratings: Doubles) -> tuple[Floats, Flags, Flags]:
+        """The same as columns, for events whose kinds are `kinds[codes]`. A missing rating is NaN."""
+        interest, seen, disliked = _columns([self._meaning(kind, low) for kind in kinds for low in (False, True)])
+        rows = 2 * codes + (ratings < self.lowest_liked)
+        return interest[rows], seen[rows], disliked[rows]
+
+    def read(self, events: Sequence[Event], users: Sequence[int], items: Sequence[int]) -> Events:
         """Live events, given in any order, without those whose item has no number."""
-        times = np.array([event.timestamp for event in events], np.float64)
-        ratings = np.array([event.rating for event in events], np.float64)
-        kinds = [event.event and event.event.strip().lower() for event in events]
-        meaning = self.meaning(kinds, np.arange(len(events)), ratings)
-        order = np.argsort(times, kind="stable")
-        return Events(users, items, times, *meaning, np.empty((len(events), 0), np.int32))[order[items[order] >= 0]]
+        times = [event.timestamp for event in events]
+        order = sorted((place for place, item in enumerate(items) if item != MISSING), key=times.__getitem__)
+        return Events(
+            np.array([users[place] for place in order], np.int32),
+            np.array([items[place] for place in order], np.int32),
+            np.array([times[place] for place in order], np.float64),
+            *_columns([self.meaning_of(events[place]) for place in order]),
+            context=np.empty((len(order), 0), np.int32),
+        )
+
+
+def _columns(meanings: Sequence[Meaning]) -> tuple[Floats, Flags, Flags]:
+    interest, seen, disliked = zip(*meanings, strict=True) if meanings else ((), (), ())
+    return np.array(interest, np.float32), np.array(seen, bool), np.array(disliked, bool)

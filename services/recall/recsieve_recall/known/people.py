@@ -9,9 +9,11 @@ from recsieve_recall.known.attributes import Attributes
 from recsieve_recall.known.clock import Clock
 from recsieve_recall.known.events import Events
 from recsieve_recall.known.history import History
+from recsieve_recall.tables.lookup import absent
 from recsieve_recall.tables.ragged import Ragged
-from recsieve_recall.tables.tally import Tally
+from recsieve_recall.tables.tally import NOTHING, Tally
 from recsieve_shared.arrays import Floats, Ints, Longs
+from recsieve_shared.kernel import kernel
 from recsieve_shared.vocabulary import Vocabulary
 
 HISTORY_LENGTH = 1000
@@ -62,22 +64,18 @@ class People:
         """The trained history, then the user's later events, then the request's recent items."""
         span = self.history.span(user)
         items, events = self.history.values[span], self.history.weights[span]
+        if later:
+            days = clock.day_of(later.times)
+            items, events = _with_later(items, events, later.items, days, later.interest)
+        if len(recent):
+            items = np.concatenate([recent[::-1], items])
+            events = np.concatenate([np.full((len(recent), 2), (clock.now, 1), np.float32), events])
         if later or len(recent):
-            disliked = self.disliked[user]
-            if later:
-                liked = np.flatnonzero(later.interest)[::-1][:HISTORY_LENGTH]
-                newer = np.array([clock.day_of(later.times[liked]), later.interest[liked]]).T
-                items, events = np.concatenate([later.items[liked], items]), np.concatenate([newer, events])
-                order = (-events[:, 0]).argsort(kind="stable")  # an event may be sent long after it happened
-                items, events = items[order], events[order]
-                disliked = np.concatenate([disliked, later.items[later.disliked]])
-            if len(recent):
-                items = np.concatenate([recent[::-1], items])
-                events = np.concatenate([np.full((len(recent), 2), (clock.now, 1), np.float32), events])
+            disliked = np.concatenate([self.disliked[user], later.items[later.disliked] if later else NOTHING])
             if len(disliked):
-                kept = ~np.isin(items, disliked)
+                kept = absent(items, disliked)
                 items, events = items[kept], events[kept]
-        return History.of(items[:HISTORY_LENGTH], np.ascontiguousarray(events[:HISTORY_LENGTH]), clock.now)
+        return History.of(items[:HISTORY_LENGTH], events[:HISTORY_LENGTH], clock.now)
 
     def votes(self, voters: Ints, views: Floats, own: Ints, now: float) -> Tally:
         """What these users took, ever and lately."""
@@ -109,6 +107,23 @@ class People:
         for table in (self.history, self.seen, self.disliked, self.activity, self.friends):
             table.put(user, [])
         self.attributes.put(user, dict.fromkeys(self.attributes.columns))
+
+
+@kernel
+def _with_later(items: Ints, events: Floats, later: Ints, days: Floats, interest: Floats) -> tuple[Ints, Floats]:
+    """Merges by day, since an event may be sent long after it happened. `later` is oldest first, unlike the rest."""
+    room = len(items) + min(len(later), HISTORY_LENGTH)
+    merged, merged_events = np.empty(room, np.int32), np.empty((room, 2), np.float32)
+    trained, live, used = 0, len(later) - 1, 0
+    while used < room and (live >= 0 or trained < len(items)):
+        if live >= 0 and (trained == len(items) or days[live] >= events[trained, 0]):
+            merged[used], merged_events[used, 0], merged_events[used, 1] = later[live], days[live], interest[live]
+            used, live = used + (interest[live] > 0), live - 1
+        else:
+            merged[used] = items[trained]
+            merged_events[used, 0], merged_events[used, 1] = events[trained, 0], events[trained, 1]
+            used, trained = used + 1, trained + 1
+    return merged[:used], merged_events[:used]
 
 
 def _activity_weights(days: np.ndarray, counts: np.ndarray) -> Floats:

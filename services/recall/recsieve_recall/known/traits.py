@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from recsieve_recall.known.attributes import Attributes, Column, Numbers, Words
-from recsieve_shared.arrays import Doubles, Ints, Longs
+from recsieve_recall.known.attributes import Attributes, Numbers, Words
+from recsieve_shared.arrays import Doubles, Flags, Ints, Longs
 from recsieve_shared.kernel import kernel, prefetch
 from recsieve_shared.rows import EMPTY, UNKNOWN, Field
 from recsieve_shared.vocabulary import Vocabulary
@@ -39,16 +39,17 @@ class Traits:
                 fields.append(Field(name, len(edges[name]) + 2, ordered=True))
         return cls(tuple(fields[:_MOST_TRAITS]), edges)
 
-    def codes(self, attributes: Attributes, rows: Ints) -> Ints:
-        """[rows, slots]. A row that doesn't exist has only unknown values."""
-        parts = [self._codes(field, attributes.columns[field.name], rows) for field in self.fields]
-        return np.concatenate(parts, axis=1) if parts else np.empty((len(rows), 0), np.int32)
-
-    def _codes(self, field: Field, column: Column, rows: Ints) -> Ints:
-        if isinstance(column, Words):
-            return _first_words(column.codes.spans, column.codes.values, rows, field.slots)
-        values, present = column.at(rows)
-        return ((self.edges[field.name].searchsorted(values) + 1) * present).astype(np.int32)[:, None]
+    def codes(self, attributes: Attributes, rows: Ints, spare: int = 0) -> Ints:
+        """[rows, spare + slots], with the first columns left to the caller. An unknown row has only unknown values."""
+        codes, first = np.empty((len(rows), spare + sum(field.slots for field in self.fields)), np.int32), spare
+        for field in self.fields:
+            column = attributes.columns[field.name]
+            if isinstance(column, Words):
+                _first_words(column.codes.spans, column.codes.values, rows, codes, first, field.slots)
+            else:
+                _bands(column.values, column.present, self.edges[field.name], rows, codes, first)
+            first += field.slots
+        return codes
 
 
 def groups_rows(name: str, column: Words) -> bool:
@@ -84,8 +85,7 @@ def calendar(name: str, times: np.ndarray | np.float64) -> np.ndarray:
 
 
 @kernel
-def _first_words(spans: Longs, words: Ints, rows: Ints, slots: int) -> Ints:
-    codes = np.empty((len(rows), slots), np.int32)
+def _first_words(spans: Longs, words: Ints, rows: Ints, codes: Ints, first: int, slots: int) -> None:
     for row in rows:
         prefetch(spans, row)
     for row in rows:
@@ -93,5 +93,14 @@ def _first_words(spans: Longs, words: Ints, rows: Ints, slots: int) -> Ints:
     for place, row in enumerate(rows):
         start, end = (spans[row, 0], spans[row, 1]) if 0 <= row < len(spans) else (0, 0)
         for slot in range(slots):
-            codes[place, slot] = words[start + slot] + 1 if start + slot < end else EMPTY if slot else UNKNOWN
-    return codes
+            codes[place, first + slot] = words[start + slot] + 1 if start + slot < end else EMPTY if slot else UNKNOWN
+
+
+@kernel
+def _bands(values: Doubles, present: Flags, edges: Doubles, rows: Ints, codes: Ints, column: int) -> None:
+    for place, row in enumerate(rows):
+        codes[place, column] = UNKNOWN
+        if 0 <= row < len(present) and present[row]:
+            codes[place, column] = 1
+            for edge in edges:
+                codes[place, column] += edge < values[row]

@@ -10,6 +10,7 @@ from faiss.contrib.ivf_tools import add_preassigned
 from recsieve_shared.arrays import Floats, Ints
 
 _EXACT_BELOW = 3000  # items
+_MOST_PROBED = 0.4  # of the cells; past that, one pass over all the items is quicker
 _DEPTH = 100  # of the lists on which recall is measured
 _KEPT_BY_LENGTH, _WANTED_RECALL = 0.995, 0.97
 
@@ -56,10 +57,14 @@ class Nearest:
         index = nearest.build(points)
         while index.nprobe < count and recall_of(index.search(queries, _DEPTH)[1], wanted) < _WANTED_RECALL:
             index.nprobe += index.nprobe // 4 + 1
+        if index.nprobe > _MOST_PROBED * count:
+            return cls._flat(items, points)
         return replace(nearest, probes=index.nprobe)
 
     @classmethod
     def _flat(cls, items: Ints, points: Floats) -> Self:
+        """The longest vectors come first, so that few later ones displace them from a search's best."""
+        items = items[np.argsort(-np.linalg.norm(points, axis=1), kind="stable")]
         return cls(items, np.zeros(len(items), np.int32), np.ones((1, points.shape[1]), np.float32), 1)
 
     def build(self, points: Floats) -> Any:

@@ -1,7 +1,7 @@
 """Items as vectors of one byte a number: fold a history into their space, and score any item against it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from recsieve_shared.kernel import prefetch, unchecked_kernel
 VECTOR_COLUMNS = tuple(f"{measure}_{view}" for measure in ("score", "cosine", "coarse") for view in VIEWS)
 
 _COARSE_DIMENSIONS = 32
+_CACHE_LINE = 64  # bytes
 _PULL, _GAIN, _COARSE, _UNIT = range(4)
 
 
@@ -60,10 +61,17 @@ class Vectors:
 
 
 @unchecked_kernel
+def _prefetch_vectors(directions: SignedBytes, scales: Floats, items: Ints) -> None:
+    numbers, dimensions = directions.reshape(-1), directions.shape[1]
+    for item in items:
+        prefetch(scales, item)
+        for first in range(0, dimensions, _CACHE_LINE):
+            prefetch(numbers, item * dimensions + first)
+
+
+@unchecked_kernel
 def _fold(seeds: Ints, views: Floats, directions: SignedBytes, scales: Floats) -> Floats:
-    for seed in seeds:
-        prefetch(directions, seed)
-        prefetch(scales, seed)
+    _prefetch_vectors(directions, scales, seeds)
     user = np.zeros((3, directions.shape[1]), np.float32)
     for place, seed in enumerate(seeds):
         for view in range(3 if 0 <= seed < len(directions) else 0):
@@ -71,7 +79,7 @@ def _fold(seeds: Ints, views: Floats, directions: SignedBytes, scales: Floats) -
             for dimension in range(directions.shape[1] if pull else 0):
                 user[view, dimension] += pull * np.float32(directions[seed, dimension])
     for view in range(3):
-        scale = np.float32(_dot(user[view], user[view]) + 1e-30) ** np.float32(-0.5)
+        scale = _per_length(user[view])
         for dimension in range(directions.shape[1]):
             user[view, dimension] *= scale
     return user
@@ -79,25 +87,38 @@ def _fold(seeds: Ints, views: Floats, directions: SignedBytes, scales: Floats) -
 
 @unchecked_kernel
 def _evidence(user: Floats, items: Ints, directions: SignedBytes, scales: Floats) -> Floats:
-    for item in items:
-        prefetch(directions, item)
-        prefetch(scales, item)
-    evidence, coarse = np.zeros((len(items), 9), np.float32), min(_COARSE_DIMENSIONS, user.shape[1])
+    _prefetch_vectors(directions, scales, items)
+    coarse, per_length = min(_COARSE_DIMENSIONS, user.shape[1]), np.empty(3, np.float32)
     for view in range(3):
-        whole, part = user[view], user[view, :coarse]
-        scale = np.float32(_dot(part, part) + 1e-30) ** np.float32(-0.5)
-        for place, item in enumerate(items):
-            if 0 <= item < len(directions):
-                product = _dot(whole, directions[item])
-                evidence[place, view] = product * scales[item, _GAIN]
-                evidence[place, 3 + view] = product * scales[item, _UNIT]
-                evidence[place, 6 + view] = _dot(part, directions[item]) * scales[item, _COARSE] * scale
+        per_length[view] = _per_length(user[view, :coarse])
+
+    evidence = np.zeros((len(items), 9), np.float32)
+    for place, item in enumerate(items):
+        if 0 <= item < len(directions):
+            leading = _products(user, directions, item, 0, coarse)
+            rest = _products(user, directions, item, coarse, user.shape[1])
+            for view in range(3):
+                evidence[place, view] = (leading[view] + rest[view]) * scales[item, _GAIN]
+                evidence[place, 3 + view] = (leading[view] + rest[view]) * scales[item, _UNIT]
+                evidence[place, 6 + view] = leading[view] * scales[item, _COARSE] * per_length[view]
     return evidence
 
 
 @unchecked_kernel
-def _dot(vector: Floats, other: np.ndarray) -> np.float32:
-    product = np.float32(0)
-    for dimension in range(len(vector)):
-        product += vector[dimension] * np.float32(other[dimension])
-    return product
+def _products(user: Floats, directions: SignedBytes, item: int, start: int, stop: int) -> tuple[Any, Any, Any]:
+    """Of each view with the item, over some dimensions. In one pass, since turning bytes into floats costs most."""
+    whole = recent = latest = np.float32(0)
+    for dimension in range(np.uint32(start), np.uint32(stop)):
+        value = np.float32(directions[np.uint32(item), dimension])
+        whole += user[0, dimension] * value
+        recent += user[1, dimension] * value
+        latest += user[2, dimension] * value
+    return whole, recent, latest
+
+
+@unchecked_kernel
+def _per_length(vector: Floats) -> np.float32:
+    square = np.float32(1e-30)
+    for value in vector:
+        square += value * value
+    return square ** np.float32(-0.5)

@@ -15,7 +15,7 @@ from recsieve_recall.funnel import Funnel
 from recsieve_recall.known.events import Event
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Floats, Ints, grown
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch
 
 # Half-lives in events and in days. The first part is a settled trend, which the ranker knows of, and which goes on
 # from training's counts. The bursts are all quicker than the ranker's quickest trend.
@@ -48,9 +48,8 @@ class Bursts:
 
     def observe(self, events: Sequence[Event]) -> None:
         """After the funnel has observed them. A user counts once for an item, so no one user makes a burst."""
-        funnel, ratings = self._funnel, np.array([event.rating for event in events], np.float64)
-        interest, _, _ = funnel.rules.meaning([event.event for event in events], np.arange(len(events)), ratings)
-        firsts = [event for event, liked in zip(events, interest.tolist(), strict=True) if liked and self._first(event)]
+        funnel = self._funnel
+        firsts = [event for event in events if funnel.rules.meaning_of(event).interest and self._first(event)]
         items = funnel.catalogue.ids.numbers(event.item_id for event in firsts)
         new = ~funnel.people.seen.holds(funnel.people.ids.numbers(event.user_id for event in firsts), items)
         days = funnel.clock.day_of(np.array([event.timestamp for event in firsts], np.float64)[new])
@@ -95,6 +94,8 @@ def _lifted(items: Ints, scores: Floats, levels: Doubles, totals: Doubles, weigh
     lifted = scores.copy()
     if weights[0] == 1:
         return lifted
+    for item in items:
+        prefetch(levels, item)
     for place, item in enumerate(items):
         lift = max(weights[0], _LEAST_WEIGHT)
         if item < len(levels) and levels[item, 1]:

@@ -16,8 +16,8 @@ Row = Mapping[str, Any]
 def observe(funnel: Funnel, live: Sequence[Event]) -> None:
     """Move the clock, the trends and friends' activity. A user's own history is laid over their query."""
     funnel.clock.advance(np.sort([event.timestamp for event in live]))
-    users = np.array([funnel.people.ids.add(event.user_id) for event in live], np.int32)
-    items = np.array([_item(funnel, event.item_id) for event in live], np.int32)
+    users = [funnel.people.ids.add(event.user_id) for event in live]
+    items = [_item(funnel, event.item_id) for event in live]
     events = funnel.rules.read(live, users, items)
     days, liked = funnel.clock.day_of(events.times), events.liked
     funnel.catalogue.observe(events.items, days, funnel.clock)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from recsieve_recall.gate import Gate
 from recsieve_recall.known.clock import DAY
 from recsieve_recall.known.events import Events
 from recsieve_recall.known.history import DAYS_SINCE_LAST
@@ -14,7 +15,7 @@ from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
-from recsieve_shared.kernel import kernel, prefetch
+from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
 
 # In the last count a user's vote is shared among their items, so it shows what newcomers take.
 _COUNTS = ("6h", "1d", "4d", "16d", "64d", "ever", "newcomers")
@@ -34,6 +35,7 @@ _DERIVED = (
 )
 
 _LEADERS = 1500
+_BLOCK = 128  # items
 _LEAST_HEAT = np.float32(1e-20)
 _MOST_REMEMBERED_VOTES = 500_000
 
@@ -54,6 +56,10 @@ class Popular(Route):
     heat: Floats  # [items], the mean share, as of when each item was last among the leaders or taken
     leaders: Ints  # the hottest items
     _voted: set[int] = field(default_factory=set, init=False)
+    _leading_heat: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._leading_heat = self.heat[self.leaders]
 
     @classmethod
     def fit(cls, past: Past) -> Self:
@@ -78,7 +84,12 @@ class Popular(Route):
                 items, self.table, self.totals, query.catalogue.born, query.now, history.seeds, history.habits
             )
 
-        return Offer(self.leaders, self.heat[self.leaders], evidence)
+        return Offer(self.leaders, self._leading_heat, evidence)
+
+    def among(self, gate: Gate, most: int) -> Offer:
+        """Enough of the hottest items that the gate offers, from the whole catalogue, for `most` to pass it."""
+        items = _hottest(self.heat, gate.offered, most + len(gate.seen) + len(gate.excluded))
+        return Offer.empty(len(self.columns))._replace(items=items, scores=self.heat[items])
 
     def counts(self, span: str) -> Floats:
         return self.table[:, _COUNTS.index(span)].copy()
@@ -109,6 +120,28 @@ class Popular(Route):
         items = np.union1d(self.leaders, events.items)
         self.heat[items] = (self.table[items, :_USERS] / self.totals).mean(axis=1) + _LEAST_HEAT
         self.leaders = items[top(self.heat[items], _LEADERS)]
+        self._leading_heat = self.heat[self.leaders]
+
+
+@unchecked_kernel
+def _hottest(heat: Floats, offered: Flags, most: int) -> Ints:
+    """At least the `most` hottest offered items, in the catalogue's order. Those lie in the `most` hottest blocks."""
+    bits, count = heat.view(np.int32), min(len(heat), len(offered))  # as integers, so that the loop vectorises
+    peaks = np.zeros(-(-count // _BLOCK), np.int32)
+    for block in range(len(peaks)):
+        peak = np.int32(0)
+        for item in range(np.uint64(block * _BLOCK), np.uint64(min((block + 1) * _BLOCK, count))):
+            peak = max(peak, np.int32(bits[item] * np.int32(offered[item])))
+        peaks[block] = peak
+    best = top(peaks.view(np.float32), most)
+    least = peaks[best[-1]] if len(best) and len(best) == most else 1
+
+    items, found = np.empty(count + 1, np.int32), 0
+    for block, peak in enumerate(peaks):
+        for item in range(block * _BLOCK, min((block + 1) * _BLOCK, count) if peak >= least else 0):
+            items[found] = item
+            found += offered[item] & (bits[item] >= least)
+    return items[:found]
 
 
 @kernel

@@ -5,7 +5,7 @@ Its size follows a request's work and not the catalogue. A cell holds a key's nu
 
 import numpy as np
 
-from recsieve_shared.arrays import Ints
+from recsieve_shared.arrays import Ints, Longs
 from recsieve_shared.kernel import unchecked_kernel
 
 
@@ -25,3 +25,16 @@ def cell_of(key: int, cells: Ints, keys: Ints) -> int:
     while cells[cell] and keys[np.uint64(cells[cell] - 1)] != key:
         cell = (cell + np.uint64(1)) & last
     return cell  # type: ignore[return-value]
+
+
+@unchecked_kernel
+def absent(keys: Ints, among: Ints) -> Longs:
+    """The places of the keys that aren't among the others."""
+    cells = new_cells(len(among))
+    for place, key in enumerate(among):
+        cells[cell_of(key, cells, among)] = place + 1
+    places, found = np.empty(len(keys), np.int64), 0
+    for place, key in enumerate(keys):
+        places[found] = place
+        found += cells[cell_of(key, cells, among)] == 0
+    return places[:found]
