@@ -10,12 +10,15 @@ from recsieve_shared.keys import Holder, Keys
 from recsieve_shared.web import metrics
 from recsieve_shared.web.refusal import Refusal
 
-OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
-
+_OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
 _ASKS_FOR_TIMING = (b"recsieve-timing", b"1")
 _NO_KEY = Refusal(401, "send a valid key as `Authorization: Bearer KEY`")
 
 log = logging.getLogger("recsieve.requests")
+
+
+def is_open(path: str) -> bool:
+    return path in _OPEN_PATHS or path.startswith("/static/")
 
 
 class Guard:
@@ -41,7 +44,7 @@ class Guard:
             await send(message)
 
         scope["holder"] = holder = self._holder(scope)
-        app = self._app if holder or scope["path"] in OPEN_PATHS else _NO_KEY.response()
+        app = self._app if holder or is_open(scope["path"]) else _NO_KEY.response()
         try:
             return await app(scope, receive, send_noting_status)
         finally:
