@@ -6,10 +6,10 @@ import numpy as np
 
 from recsieve_rank.fitting.job import Job
 from recsieve_rank.fitting.judge import Judge
+from recsieve_rank.fitting.network import fit_network
 from recsieve_rank.fitting.seat import Seat
 from recsieve_rank.fitting.shards import sample, subset
 from recsieve_rank.fitting.team import Team
-from recsieve_rank.fitting.trainer import fit_network
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.rows import EMPTY, Examples, Field, Rows, Schema, Side
 from recsieve_shared.settings.ranker import RankerSettings

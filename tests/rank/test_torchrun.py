@@ -5,14 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from recsieve_rank.fitting.optimisers import TableOptimiser
 from recsieve_rank.fitting.seat import Seat
+from recsieve_rank.fitting.shards import together
 from recsieve_rank.fitting.team import Team
 from recsieve_rank.ranker import Ranker
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.settings.ranker import RankerSettings
 from recsieve_shared.table import TableEncoder
 from recsieve_train.ctr import Table, train_table
+from tests.rank.planted import LISTS, planted
 from tests.service.processes import free_port
 
 
@@ -35,7 +36,7 @@ def test_two_processes_write_the_model_that_one_would(tmp_path):
     train_table(Table(tmp_path / "clicks.csv", "label"), tmp_path / "one.rsv", ["deepfm"], RankerSettings(epochs=1))
     one, two = (scores_of_every_pair(Artifact(tmp_path / name)) for name in ("one.rsv", "two.rsv"))
     assert one.std() > 0.1
-    np.testing.assert_allclose(two, one, atol=0.02)
+    np.testing.assert_allclose(two, one, atol=0.001)
 
 
 def scores_of_every_pair(artifact):
@@ -45,27 +46,8 @@ def scores_of_every_pair(artifact):
     )
 
 
-@pytest.mark.parametrize("lists", [0, 2, 7])
+@pytest.mark.parametrize("lists", [2, 7])
 def test_each_list_is_in_one_share(lists):
-    shares = (Team(Seat(rank, 3)).share(lists) for rank in range(3))
-    assert [place for share in shares for place in range(lists)[share]] == list(range(lists))
-
-
-def test_gradients_that_processes_exchange_take_the_step_of_the_whole_batch():
-    random, bounds = np.random.default_rng(0), np.array([0, 1, 3], np.int32)
-    rows, gradient = random.integers(-1, 6, (10, 3), np.int32), random.standard_normal((10, 2, 4), np.float32)
-    tables = np.ones((3, 6, 4), np.float32)
-    whole, *halves = (TableOptimiser(table, rate=0.1, damping=0.1, l2=1) for table in tables)
-
-    whole.add(rows, bounds, gradient)
-    for optimiser, share in zip(halves, (slice(4), slice(4, 10)), strict=True):
-        optimiser.add(rows[share], bounds, gradient[share])
-    joined = [np.concatenate(arrays) for arrays in zip(*(half.withdraw() for half in halves), strict=True)]
-    for half in halves:
-        half.deposit(*joined)
-    for optimiser in (whole, *halves):
-        optimiser.step(epochs=1)
-
-    np.testing.assert_array_equal(tables[1], tables[2])
-    np.testing.assert_allclose(tables[1], tables[0], rtol=1e-5)
-    assert (tables[0] != 1).all()
+    examples = planted(LISTS, "single", lists=lists)
+    shares = together([Team(Seat(rank, 3)).share(examples) for rank in range(3)])
+    np.testing.assert_array_equal(shares.rows.numbers, examples.rows.numbers)

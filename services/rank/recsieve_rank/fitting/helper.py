@@ -4,9 +4,9 @@ import sys
 
 from recsieve_rank.fitting.devices import flush_tiny_numbers
 from recsieve_rank.fitting.job import Job
+from recsieve_rank.fitting.network import train_network
 from recsieve_rank.fitting.seat import find_seat
 from recsieve_rank.fitting.team import helping
-from recsieve_rank.fitting.trainer import fit_network
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.errors import InputError
 
@@ -16,7 +16,7 @@ def main() -> None:
     for path, team in helping(find_seat()):
         if not path.exists():
             raise InputError(f"{path}: isn't on this machine; set TMPDIR to a folder that all the machines share")
-        fit_network(Artifact(path).section("job", Job), team, lambda done: None)
+        train_network(Artifact(path).section("job", Job), team, lambda done: None)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,11 @@ class Plan:
     min_count: int  # a value met less often is unknown
     forget: float  # the share of values that are shown as unknown, which trains that row
 
+    @property
+    def wide_layers(self) -> bool:
+        """Only such layers gain from fewer bits: bfloat16 in training, and integers in serving."""
+        return max(self.hidden) >= 256
+
 
 def plan_for(job: Job, survey: Survey) -> Plan:
     return _for_table(job, survey) if survey.table else _for_lists(job, survey)

@@ -9,20 +9,18 @@ from itertools import islice
 import numpy as np
 import torch
 
-from recsieve_rank.fitting.devices import find_device, has_bfloat16
-from recsieve_rank.fitting.encoding import Survey, batches, encoded, fit_encoder
-from recsieve_rank.fitting.export import export
-from recsieve_rank.fitting.job import Job, Outcome
+from recsieve_rank.fitting.devices import has_bfloat16
+from recsieve_rank.fitting.encoding import Survey, batches
+from recsieve_rank.fitting.job import Job
 from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.optimisers import LayerOptimiser, TableOptimiser
-from recsieve_rank.fitting.plan import Plan, plan_for
-from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample, subset
+from recsieve_rank.fitting.plan import Plan
+from recsieve_rank.fitting.shards import subset
 from recsieve_rank.fitting.team import Team
 from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
 from recsieve_rank.scoring.lists import merged, select
-from recsieve_rank.scoring.network import Network
 from recsieve_rank.scoring.tables import Inputs, Tables
 from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared import limits
@@ -31,30 +29,6 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.rows import EMPTY, Examples, Rows
 
 _PATIENCE = 3  # looks at the held-out loss without a gain, before training stops
-
-
-def fit_network(job: Job, team: Team, report: Callable[[float], None]) -> Outcome:
-    torch.manual_seed(0)
-    device = find_device(job.device, team.seat.local_rank)
-    survey = Survey.of(job)
-    plan = plan_for(job, survey)
-    encoder = fit_encoder(job, survey, plan.min_count)
-    valid = None
-    if job.effort is None:
-        valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
-    else:
-        plan = replace(plan, steps=math.ceil(job.effort * survey.lists / plan.batch))
-
-    start = None
-    if job.recipe.starts_from:
-        start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device, team)
-        start.train(valid, report)
-    trainer = Trainer(job, survey, plan, encoder, device, team, start)
-    steps = trainer.train(valid, report)
-
-    example = encoder(survey.example)
-    inputs = trainer.tables.gather(encoder, example, encoder.wide_rows(example))
-    return Outcome(Network(encoder, trainer.tables, export(trainer.model, inputs)), steps * plan.batch / survey.lists)
 
 
 class Trainer:
@@ -70,14 +44,15 @@ class Trainer:
         team: Team,
         start: "Trainer | None" = None,
     ) -> None:
-        self._job, self._lists, self._plan, self._encoder, self._device = job, survey.lists, plan, encoder, device
-        self._team = team
+        self.survey, self.plan, self.encoder = survey, plan, encoder
+        self._job, self._device, self._team = job, device, team
+        self.kept_step = plan.steps
         # A batch is taken in parts, where the products of its fields would outgrow the CPU's cache.
         self._lists_at_once = 512 if job.recipe.pairwise and device.type == "cpu" else 4096
         self._random = np.random.default_rng(0)
         sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
         self.model: Model = build(job.name, sizes).to(device)
-        self.model.bfloat16_layers = max(plan.hidden) >= 256 and has_bfloat16(device)
+        self.model.bfloat16_layers = plan.wide_layers and has_bfloat16(device)
         if survey.table:
             self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
         if 4 * encoder.item.size * self.model.width > limits.EMBEDDING_BYTES:
@@ -104,18 +79,18 @@ class Trainer:
         )
         self._wide = TableOptimiser(self.tables.wide, rate=0.1, damping=1, l2=plan.wide_l2, l1=float(job.recipe.ftrl))
 
-    def train(self, valid: Examples | None, report: Callable[[float], None]) -> int:
-        """Leaves `model` and `tables` as they were when the held-out loss was least. Returns that step."""
-        plan = self._plan
-        best_step, weights, tables = plan.steps, self._layers.average, self.tables
+    def train(self, valid: Examples | None, report: Callable[[float], None]) -> None:
+        """Leaves `model` and `tables` as they were at `kept_step`, when the held-out loss was least."""
+        plan = self.plan
+        weights, tables = self._layers.average, self.tables
         least, waited = math.inf, 0
-        for step, batch in enumerate(islice(batches(self._job, self._encoder, plan.batch), plan.steps), 1):
+        for step, batch in enumerate(islice(batches(self._job, self.encoder, plan.batch), plan.steps), 1):
             for start in range(0, len(batch.labels), self._lists_at_once):
                 # Before it is shared, so that the draws are the same for any number of processes.
                 part = self._partly_forgotten(subset(batch, slice(start, start + self._lists_at_once)))
                 if len((own := self._team.share(part)).labels):
                     self._add_gradients(own)
-            self._step(epochs=step * plan.batch / self._lists)
+            self._step(epochs=step * plan.batch / self.survey.lists)
             if step % 20 == 0:
                 report(step / plan.steps)
             if valid and (step % plan.check_every == 0 or step == plan.steps):
@@ -123,12 +98,15 @@ class Trainer:
                 self._check_finite(loss)
                 waited = 0 if loss < least * (1 - 1e-4) else waited + 1
                 if loss < least:
-                    least, best_step, weights, tables = loss, step, self._layers.average.clone(), deepcopy(self.tables)
+                    least, self.kept_step = loss, step
+                    weights, tables = self._layers.average.clone(), deepcopy(self.tables)
                 if waited == _PATIENCE:
                     break
         self._layers.weights.copy_(weights)
         self.tables = tables
-        return best_step
+
+    def inputs(self, encoded: Rows) -> Inputs[Floats]:
+        return self.tables.gather(self.encoder, encoded, self.encoder.wide_rows(encoded))
 
     def _step(self, epochs: float) -> None:
         gradient, tables = self._layers.take_gradient(), (self._request, self._item, self._wide)
@@ -142,7 +120,7 @@ class Trainer:
         self._layers.step(gradient)
 
     def _add_gradients(self, batch: Examples) -> None:
-        encoder, rows = self._encoder, merged(batch.rows)
+        encoder, rows = self.encoder, merged(batch.rows)
         wide_rows = encoder.wide_rows(rows)
         inputs = self._tensors(rows, wide_rows)
         for gathered in (inputs.request_vectors, inputs.history, inputs.vectors, inputs.wide):
@@ -174,28 +152,28 @@ class Trainer:
         own, parts = self._team.share(valid), [np.empty(0, np.float32)]
         for start in range(0, len(own.labels), size):
             rows = merged(select(own.rows, slice(start, start + size)))
-            parts.append(_array(self.model(*self._tensors(rows, self._encoder.wide_rows(rows)))).ravel())
+            parts.append(_array(self.model(*self._tensors(rows, self.encoder.wide_rows(rows)))).ravel())
         self.model.train()
         self._layers.weights.copy_(current)
         (logits,) = self._team.join([np.concatenate(parts)])
         return mean_loss(loss_for(valid.labels, valid.weights), logits.reshape(valid.labels.shape))
 
     def _tensors(self, rows: Rows, wide_rows: Ints) -> Inputs[torch.Tensor]:
-        arrays = self.tables.gather(self._encoder, rows, wide_rows)
+        arrays = self.tables.gather(self.encoder, rows, wide_rows)
         return Inputs(*(torch.from_numpy(array).to(self._device) for array in arrays))
 
     def _vectors(self, vocabulary: Vocabulary) -> Floats:
         shape = vocabulary.size, self.model.width
-        return self._random.standard_normal(shape, np.float32) * np.float32(self._plan.spread)
+        return self._random.standard_normal(shape, np.float32) * np.float32(self.plan.spread)
 
     def _partly_forgotten(self, batch: Examples) -> Examples:
         """A few known values become unknown, so that the unknown rows are trained too."""
-        request_codes = self._forget(batch.rows.request_codes, self._encoder.request)
-        codes = self._forget(batch.rows.codes, self._encoder.item)
+        request_codes = self._forget(batch.rows.request_codes, self.encoder.request)
+        codes = self._forget(batch.rows.codes, self.encoder.item)
         return replace(batch, rows=replace(batch.rows, request_codes=request_codes, codes=codes))
 
     def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
-        forgotten = (self._random.random(rows.shape, np.float32) < self._plan.forget) & (rows != EMPTY)
+        forgotten = (self._random.random(rows.shape, np.float32) < self.plan.forget) & (rows != EMPTY)
         return np.where(forgotten, vocabulary.unknown, rows)
 
     def _check_finite(self, size: float) -> None:

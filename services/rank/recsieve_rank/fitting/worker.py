@@ -25,8 +25,8 @@ def main(path: Path) -> None:
             write_artifact(path, {"outcome": fit_forest(job, _report)})
         else:
             from recsieve_rank.fitting.devices import flush_tiny_numbers
+            from recsieve_rank.fitting.network import fit_network
             from recsieve_rank.fitting.team import leading
-            from recsieve_rank.fitting.trainer import fit_network
 
             flush_tiny_numbers()
             with leading(find_seat(), path) as team:
