@@ -1,1 +1,0 @@
-from recsieve_shared.limits import *  # noqa: F403
