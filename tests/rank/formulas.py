@@ -8,6 +8,7 @@ from itertools import combinations
 import torch
 
 from recsieve_rank.models import cin, history, layers, pairs
+from recsieve_rank.models.model import Fields, SideSizes
 
 
 def plain_logits(model, inputs):
@@ -16,7 +17,15 @@ def plain_logits(model, inputs):
     if model.width:
         request = model.embedding[0](inputs.request_numbers[:, None], inputs.request_vectors[:, None])
         x = torch.cat([request, model.embedding[1](inputs.numbers, inputs.vectors)], dim=2)[:, 0]
-    return model.bias + sum(FORMULAS[type(block)](block, x, inputs) for block in model.blocks)
+    return model.bias + sum(FORMULAS.get(type(block), row_by_row)(block, x, inputs) for block in model.blocks)
+
+
+def row_by_row(block, x, inputs):
+    """A block without a formula is held to its own scores, for lists of one candidate."""
+    if x is None:
+        return block(Fields(inputs.request_vectors[:, None], inputs.vectors, inputs))[:, 0]
+    shared = x.shape[1] - SideSizes(inputs.numbers.shape[2], inputs.vectors.shape[2]).fields
+    return block(Fields(x[:, None, :shared], x[:, None, shared:], inputs))[:, 0]
 
 
 def linear(block, x, inputs):

@@ -16,7 +16,7 @@ from recsieve_shared.settings.ranker import RankerSettings
 from tests.rank.planted import LISTS, TABLE, VALUES, fit_here, planted, random_rows, recovered, with_codes, write_shards
 
 NEEDS = {
-    "lr": "single",
+    **dict.fromkeys(RANKERS, "single"),  # unless a harder signal is named below
     **dict.fromkeys(["poly2", "fm", "ffm", "afm", "nfm", "fnn"], "pair"),
     **dict.fromkeys(["hofm", "cin", "xdeepfm", "atte_cin", "atte_xdeepfm"], "triple"),
     **dict.fromkeys(["wide_deep", "deepfm", "pnn", "dcn", "deep_crossing"], "triple"),

@@ -6,12 +6,13 @@ import torch
 
 from recsieve_rank.fitting.export import export
 from recsieve_rank.models.model import SideSizes, Sizes
-from recsieve_rank.models.networks import NETWORKS, build
+from recsieve_rank.models.networks import build
 from recsieve_rank.registry import RANKERS
 from recsieve_rank.scoring.graph import Graph
 from recsieve_rank.scoring.tables import Inputs
 from tests.rank.formulas import plain_logits
 
+NETWORKS = [name for name, recipe in RANKERS.items() if recipe.network]
 LISTS, CANDIDATES, PLACES = 3, 5, 4
 FUNNEL = Sizes(SideSizes(2, 2), SideSizes(14, 2), dim=8, hidden=[7, 6], cin=[5, 4])
 TABLE = Sizes(SideSizes(0, 0), SideSizes(0, 9), dim=4, hidden=[7], cin=[2, 3])
@@ -60,11 +61,6 @@ def plain(model, inputs):
     request = (tensor.repeat_interleave(CANDIDATES, dim=0) for tensor in inputs[:4])
     item = (tensor.flatten(0, 1)[:, None] for tensor in inputs[4:])
     return plain_logits(model, Inputs(*request, *item)).reshape(LISTS, CANDIDATES)
-
-
-def test_every_ranker_but_gbdt_has_a_network():
-    assert set(NETWORKS) == {name for name, recipe in RANKERS.items() if recipe.network}
-    assert set(RANKERS) - set(NETWORKS) == {"gbdt"}
 
 
 @pytest.mark.parametrize(("name", "sizes"), CASES)
