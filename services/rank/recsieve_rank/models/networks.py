@@ -1,6 +1,7 @@
 """Every network, as the blocks whose logits it adds up. The registry says how those with equal blocks differ."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from recsieve_rank.models.cin import CIN, AttentiveCIN
 from recsieve_rank.models.history import EvolvedInterest, InterestMLP, PooledInterest
@@ -34,4 +35,6 @@ NETWORKS: dict[str, Callable[[Sizes], list[Block]]] = {
 
 
 def build(name: str, sizes: Sizes) -> Model:
-    return Model(sizes, NETWORKS[name](sizes))
+    """A network that isn't listed here is a module of its name, with a function `blocks`."""
+    blocks = NETWORKS.get(name) or import_module(f"recsieve_rank.models.{name}").blocks
+    return Model(sizes, blocks(sizes))
