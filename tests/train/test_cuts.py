@@ -7,10 +7,12 @@ import polars as pl
 import pytest
 
 from recsieve_shared.settings import Settings
+from recsieve_train.cases import cases_of
 from recsieve_train.cuts import cuts_of
 from recsieve_train.dataset import Dataset
+from recsieve_train.examples import Lists
 from recsieve_train.reading import Source, read_tables
-from tests.worlds import dataset_of, funnel_of, took
+from tests.worlds import dataset_of, day, funnel_of, took
 
 CONTEXT = ["device", "hour"]
 
@@ -66,3 +68,26 @@ def test_no_cut_sees_its_labels_and_no_training_cut_has_a_held_out_label(dataset
             own = events.users == user
             assert np.flatnonzero(own & cut.before).max() < np.flatnonzero(own & cut.after).min()
     assert not any((cut.after & cuts.held_out.after).any() for cut in cuts.training)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_flood_of_impressions_moves_no_cut_and_each_stays_with_what_followed_it(timed):
+    taken = [{**row, "event": "view"} | ({"timestamp": day(n / 100)} if timed else {}) for n, row in enumerate(walks())]
+    shown = [[{**row, "event": "impression"}] * 9 if n > 3000 else [] for n, row in enumerate(taken)]
+    flooded = dataset_of([row for before, last in zip(shown, taken, strict=True) for row in (*before, last)])
+    plain, cuts = cuts_of(dataset_of(taken)), cuts_of(flooded)
+    for expected, cut in zip([plain.held_out, *plain.training], [cuts.held_out, *cuts.training], strict=True):
+        np.testing.assert_array_equal(cut.after[~flooded.impressions], expected.after)
+        np.testing.assert_array_equal(cut.after[flooded.impressions], expected.after[3001:].repeat(9))
+
+
+def test_an_impression_that_was_passed_over_is_a_negative_though_no_route_brought_it():
+    later = took("0", "shown", event="impression") + took("0", "popular")
+    dataset = dataset_of([*took("a", "popular", "shown"), *took("b", "popular"), *later])
+    before = np.arange(len(dataset.events)) < 3
+    funnel, lists = funnel_of(dataset, ["popular"], before, candidates=1), Lists()
+    (case,) = cases_of(funnel, dataset.events[~before], dataset.impressions[~before])
+    lists.add(funnel, case, candidates := funnel.recall(case.query, case.gate, 1))
+    examples = lists.examples()
+    assert len(candidates.items) == 1
+    assert (examples.labels[examples.weights > 0] > 0).tolist() == [True, False]

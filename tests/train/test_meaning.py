@@ -48,7 +48,7 @@ def test_seen_can_be_narrowed_to_purchases_and_repeats_hide_nothing():
 
 def test_an_id_outside_the_items_table_counts_in_histories_and_is_not_shown():
     dataset = dataset_of(OTHERS + took("me", "a"), [{"item_id": "goes with a"}, {"item_id": "never taken"}])
-    assert dataset.notes == ["3 item ids in the events aren't in the items table, and aren't shown"]
+    assert dataset.notes[0].startswith("3 item ids in the events aren't in the items table, and aren't shown")
     assert recalled(funnel_of(dataset), "me") == ["goes with a", "never taken"]
 
 
@@ -56,7 +56,7 @@ def test_an_id_outside_the_items_table_counts_in_histories_and_is_not_shown():
     ("events", "items", "cause"),
     [
         (took("me", "a", event="impression"), None, "no event shows interest"),
-        (took("me", "007"), [{"item_id": "7"}], "no item_id in the events, such as '007', is in the items table"),
+        (took("me", "007"), [{"item_id": "7"}], "no item_id in the events is in the items table; '007'"),
     ],
 )
 def test_data_that_can_give_no_list_is_refused_with_the_cause(events, items, cause):

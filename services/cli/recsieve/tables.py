@@ -1,4 +1,4 @@
-"""What the commands print about a recommender."""
+"""What the commands print about data and recommenders."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -7,12 +7,23 @@ from recsieve.terminal import console, print_table
 from recsieve_shared.evaluation import Evaluation
 
 if TYPE_CHECKING:
+    from recsieve_train.reading.account import Account
     from recsieve_train.survey import RouteReport
 
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         console.print(f"Note: {note}.")
+
+
+def print_account(account: "Account") -> None:
+    first, *others = account.files
+    files = f"{first} and {len(others):,} more" if others else str(first)
+    rows = [[each.written, each.name, each.kind, each.example, f"{each.filled:,}"] for each in account.columns]
+    title = f"{account.table.capitalize()}: {account.rows:,} rows in {files}\n{'; '.join(account.forms)}"
+    print_table(title, ["column", "is", "read as", "first value", "filled"], rows, words=4)
+    if account.unused:
+        console.print(f"Not used: {', '.join(account.unused)}")
 
 
 def print_routes(reports: Iterable["RouteReport"]) -> None:

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from recsieve_shared.arrays import Flags
+from recsieve_recall.known.events import Events
+from recsieve_shared.arrays import Flags, Ints
 from recsieve_train.dataset import Dataset
 
 WANTED_LISTS = 24_000
@@ -33,21 +35,22 @@ class Cuts:
 
 
 def cuts_of(dataset: Dataset) -> Cuts:
-    most = max(_EVENTS_FITTED // len(dataset.events), 2)
-    times = dataset.events.times
+    """Impressions may far outnumber what users did, so they have no say in where the cuts fall."""
+    times = dataset.events.times[~dataset.impressions]
+    most = max(_EVENTS_FITTED // len(times), 2)
     # Times that are missing, or bunched on a few instants such as the day of an import, can't be cut by.
     spread_out = times[int(len(times) * 0.5)] < times[int(len(times) * 0.75)] < times[int(len(times) * 0.9)]
     if spread_out:
-        return _by_time(times, min(most, _MOST_TIMED_CUTS, len(times) // 2000 + 4))
+        return _by_time(dataset.events.times, times, min(most, _MOST_TIMED_CUTS, len(times) // 2000 + 4))
     return _by_user(dataset, min(most, _MOST_CUTS))
 
 
-def _by_time(times: np.ndarray, most: int) -> Cuts:
+def _by_time(times: np.ndarray, counted: np.ndarray, most: int) -> Cuts:
     """Windows that overlap. Events of one instant, such as a basket, stay on one side."""
 
     def cut(start: float) -> Cut:
-        first = times[int(len(times) * start)]
-        last = times[int(len(times) * (start + _WINDOW))] if start + _WINDOW < 0.999 else np.inf
+        first = counted[int(len(counted) * start)]
+        last = counted[int(len(counted) * (start + _WINDOW))] if start + _WINDOW < 0.999 else np.inf
         return Cut(times < first, (times >= first) & (times < last))
 
     last = 1 - 2 * _WINDOW
@@ -59,11 +62,14 @@ def _by_time(times: np.ndarray, most: int) -> Cuts:
 def _by_user(dataset: Dataset, most: int) -> Cuts:
     """Each cut takes a block of rows from some of the users, and leaves the others whole."""
     random, events = np.random.default_rng(0), dataset.events
-    users = np.unique(events.users)
+    users = np.unique(events.users[~dataset.impressions])
     lots = np.zeros(len(dataset.user_ids))
     lots[users] = random.permutation(len(users)) / len(users)
     held_out_users = lots[events.users] < min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(users))
-    blocks = _blocks(dataset, random)
+    blocks = np.zeros(len(events), np.int64)
+    blocks[~dataset.impressions] = _blocks(events[~dataset.impressions], dataset, random)
+    if dataset.impressions.any():
+        blocks[dataset.impressions] = blocks[_next_actions(events.users, dataset.impressions)]
     hidden: Callable = np.less_equal if dataset.ordered else np.equal  # with an order, later blocks are future too
 
     def cut(chosen: Flags, block: int, labels: Flags | bool = True) -> Cut:
@@ -79,9 +85,8 @@ def _by_user(dataset: Dataset, most: int) -> Cuts:
     return Cuts(held_out, [cut(halves[step % 2], step // 2, ~held_out.after) for step in range(count)], [])
 
 
-def _blocks(dataset: Dataset, random: np.random.Generator) -> np.ndarray:
+def _blocks(events: Events, dataset: Dataset, random: np.random.Generator) -> np.ndarray:
     """Each event's tenth of its user's rows: counted back from the last, or drawn at random if there is no order."""
-    events = dataset.events
     rows = np.arange(len(events))
     owners, places = events.users, rows
     if not dataset.ordered and not dataset.rules.repeats:  # a user's events on one item stay together
@@ -94,3 +99,10 @@ def _blocks(dataset: Dataset, random: np.random.Generator) -> np.ndarray:
     if dataset.ordered:
         return back // np.maximum(counts * _WINDOW, 1).astype(np.int64)[owners]
     return ((back + owners) % round(1 / _WINDOW))[places]
+
+
+def _next_actions(users: Ints, impressions: Flags) -> np.ndarray:
+    """For each impression, the row of its user's next event of another kind, or else of their last."""
+    rows = pl.DataFrame({"user": users, "shown": impressions}).with_row_index("row")
+    action = pl.when(~pl.col("shown")).then("row").backward_fill().forward_fill().over("user").fill_null(pl.col("row"))
+    return rows.select(action.filter("shown")).to_series().to_numpy()

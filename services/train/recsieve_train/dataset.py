@@ -1,6 +1,6 @@
 """The user's tables as numbered arrays, from which the past at any cut can be taken."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -21,6 +21,7 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.live import tombstones
 from recsieve_shared.settings.funnel import EventSettings
 from recsieve_shared.vocabulary import Vocabulary
+from recsieve_train import findings
 from recsieve_train.frames import attributes_of, context_codes, context_of, numbered, unix_times, vectors_of
 from recsieve_train.meaning import event_rules, meaning_of
 from recsieve_train.order import days_by_order, order_matters
@@ -36,7 +37,8 @@ class Dataset:
     timed: bool
     rules: EventRules
     item_ids: Vocabulary
-    listed: int | None  # how many of the items are in the items table, if there is one
+    listed: int | None  # how many of the items are in the items table, if that is the catalogue
+    deleted: Flags  # [items]
     item_attributes: Attributes
     vectors: Floats | None
     user_ids: Vocabulary
@@ -44,6 +46,7 @@ class Dataset:
     tombstones: Longs
     friends: Ragged
     context: Context
+    last_numbers: Mapping[str, int]  # by store: the last event that was exported from it
     notes: list[str]
 
     @classmethod
@@ -51,7 +54,9 @@ class Dataset:
         frame, notes = tables.events, list(tables.notes)
         item_ids, (_, items) = numbered(_ids(tables.items, "item_id"), frame["item_id"])
         links = _ids(tables.links, "user_id"), _ids(tables.links, "friend_id")
-        user_ids, (_, followers, followed, users) = numbered(_ids(tables.users, "user_id"), *links, frame["user_id"])
+        user_ids, (described, followers, followed, users) = numbered(
+            _ids(tables.users, "user_id"), *links, frame["user_id"]
+        )
 
         timed = "timestamp" in frame.columns
         times = _plausible_times(frame["timestamp"], notes) if timed else np.zeros(len(frame))
@@ -61,22 +66,31 @@ class Dataset:
         if not events.liked.any():
             raise InputError("no event shows interest: all are impressions, dislikes or low ratings, or weigh 0")
 
-        listed = None if tables.items is None else len(tables.items)
-        if listed is not None and listed < len(item_ids):
-            if (items >= listed).all():
-                raise InputError(f"no item_id in the events, such as {item_ids[listed]!r}, is in the items table")
-            notes.append(
-                f"{len(item_ids) - listed:,} item ids in the events aren't in the items table, and aren't shown"
-            )
+        listed = None if tables.items is None or tables.items_were_only_put else len(tables.items)
+        if listed is not None and (items >= listed).all():
+            example = findings.mismatch(item_ids[listed:], item_ids[:listed])
+            raise InputError(f"no item_id in the events is in the items table; {example}")
+        impressions = (
+            frame.get_column("event", default=pl.repeat("", len(frame), eager=True)).eq_missing(IMPRESSION).to_numpy()
+        )
+        notes += [
+            *findings.unlisted_items(item_ids, len(item_ids) if listed is None else listed, items),
+            *findings.strangers("users", user_ids, described, users),
+            *findings.strangers("links", user_ids, np.concatenate([followers, followed]), users),
+            *findings.rounded_ids("item", item_ids),
+            *findings.rounded_ids("user", user_ids),
+            *findings.bots(users[~impressions], user_ids),
+            *findings.duplicates(frame, events),
+            *findings.placeholder_times(times),
+        ]
         return cls(
             events=events,
-            impressions=frame.get_column("event", default=pl.Series([""] * len(frame)))
-            .eq_missing(IMPRESSION)
-            .to_numpy(),
+            impressions=impressions,
             timed=timed,
             rules=rules,
             item_ids=Vocabulary.of(item_ids),
             listed=listed,
+            deleted=item_ids.is_in(list(tables.deleted_items)).to_numpy(),
             item_attributes=attributes_of(tables.items, "item_id", "embedding"),
             vectors=vectors_of(tables.items, len(item_ids)),
             user_ids=Vocabulary.of(user_ids),
@@ -84,12 +98,17 @@ class Dataset:
             tombstones=tombstones(user_ids),
             friends=_friends(tables.links, followers, followed, len(user_ids)),
             context=context_values,
+            last_numbers=tables.last_numbers,
             notes=notes,
         )
 
     @cached_property
     def ordered(self) -> bool:
         return self.timed or order_matters(self.events[self.events.liked], self.item_ids)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.choose(self.user_attributes, numbers=True)
 
     def past(self, before: Flags | None = None) -> Past:
         """The data as it stood when only the events marked `before` had happened; by default, as it stands."""
@@ -101,9 +120,18 @@ class Dataset:
             self.user_ids, events, liked, days, self.friends, self.user_attributes, self.tombstones
         )
         catalogue = self._catalogue(events, clock, whole=before is None)
-        traits = Traits.choose(self.user_attributes, numbers=True)
         return Past(
-            liked, days, taken, self.ordered, clock, self.rules, catalogue, people, traits, self.context, self.vectors
+            liked,
+            days,
+            taken,
+            self.ordered,
+            clock,
+            self.rules,
+            catalogue,
+            people,
+            self.traits,
+            self.context,
+            self.vectors,
         )
 
     def _catalogue(self, events: Events, clock: Clock, *, whole: bool) -> Catalogue:
@@ -120,6 +148,8 @@ class Dataset:
         if whole and isinstance(available := self.item_attributes.columns.get("available"), Numbers):
             flags, stated = available.at(items)
             offered &= ~stated | (flags != 0)
+        if whole:
+            offered &= ~self.deleted
         if self.listed is not None:
             offered[self.listed :] = False
         return Catalogue(self.item_ids, self.listed is not None, offered, born, self.item_attributes)

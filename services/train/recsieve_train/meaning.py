@@ -6,6 +6,7 @@ import polars as pl
 from recsieve_recall.known.events import DISLIKE, IMPRESSION, EventRules
 from recsieve_shared.arrays import Flags, Floats
 from recsieve_shared.errors import InputError
+from recsieve_shared.export import EVENT_NUMBER
 from recsieve_shared.settings.funnel import EventSettings
 from recsieve_train.frames import numbered
 
@@ -23,11 +24,8 @@ def event_rules(events: pl.DataFrame, settings: EventSettings, repeats: bool, no
 
     lowest, highest = settings.rating_scale or (1, 5)
     if "rating" in events.columns:
-        ratings = events["rating"].drop_nulls().to_numpy()
-        lowest, highest = settings.rating_scale or _scale(ratings.min(), ratings.max())
-        if not lowest <= ratings.min() <= ratings.max() <= highest:
-            raise InputError(f"ratings run from {ratings.min():g} to {ratings.max():g}, outside events.rating_scale")
-        low = np.count_nonzero(ratings < (lowest + highest) / 2)
+        lowest, highest = _rating_scale(events, settings.rating_scale)
+        low = (events["rating"] < (lowest + highest) / 2).sum()
         notes.append(
             f"ratings are read on a scale of {lowest:g} to {highest:g}; {low:,} below its middle are no liking"
         )
@@ -41,6 +39,18 @@ def meaning_of(events: pl.DataFrame, rules: EventRules) -> tuple[Floats, Flags, 
         return rules.meaning([None], np.zeros(len(events), np.int32), ratings)
     kinds, (codes,) = numbered(events["event"].fill_null(""))
     return rules.meaning(kinds.to_list(), codes, ratings)
+
+
+def _rating_scale(events: pl.DataFrame, stated: tuple[float, float] | None) -> tuple[float, float]:
+    """The service accepts any rating, so a stray one in its export neither stretches the scale nor stops training."""
+    own = events["rating"].filter(events[EVENT_NUMBER].is_null()) if EVENT_NUMBER in events else events["rating"]
+    if stated and not own.count():
+        return stated
+    ratings = (own if own.count() else events["rating"]).drop_nulls().to_numpy()
+    lowest, highest = stated or _scale(ratings.min(), ratings.max())
+    if not lowest <= ratings.min() <= ratings.max() <= highest:
+        raise InputError(f"ratings run from {ratings.min():g} to {ratings.max():g}, outside events.rating_scale")
+    return lowest, highest
 
 
 def _scale(lowest: float, highest: float) -> tuple[float, float]:

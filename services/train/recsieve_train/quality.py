@@ -35,9 +35,8 @@ class Scorecard:
     def add(self, case: Case, items: Ints, seconds: float, scores: Floats | None = None) -> None:
         """`items` are all the candidates, best first."""
         hit, wanted = holds(case.wanted, items), len(case.wanted)
-        gains = discounts(self.k)
         self.lists.append(items[: self.k].copy())
-        self.ndcg.append(gains[: len(hit)] @ hit[: self.k] / gains[:wanted].sum())
+        self.ndcg.append(ndcg(hit, wanted, self.k))
         self.recall.append(np.count_nonzero(hit[: self.k]) / wanted)
         self.reach.append(np.count_nonzero(hit) / wanted)
         self.seconds.append(seconds)
@@ -83,6 +82,12 @@ def evaluate(
     if not ranked[0].lists:
         return Evaluation(k, 0, [], [])
     return Evaluation(k, len(ranked[0].lists), [card.quality() for card in ranked], [card.quality() for card in listed])
+
+
+def ndcg(hit: Flags, wanted: int, k: int) -> float:
+    """`hit` marks the items of a list that are among the `wanted` ones."""
+    gains = discounts(k)
+    return float(gains[: len(hit)] @ hit[:k] / gains[:wanted].sum())
 
 
 def discounts(places: int) -> np.ndarray:

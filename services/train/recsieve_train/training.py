@@ -17,6 +17,7 @@ from recsieve_train.dataset import Dataset
 from recsieve_train.plan import fit_routes
 from recsieve_train.quality import K, evaluate
 from recsieve_train.reading import Source, read_tables
+from recsieve_train.recipe import Recipe
 from recsieve_train.study import Study, check_routes
 from recsieve_train.survey import RouteReport
 from recsieve_train.trained import Trained
@@ -78,7 +79,8 @@ def train(
         with threadpool_limits(1):
             evaluation = evaluate(held_out.funnel, tested, baselines(held_out.funnel, routes), held_out.cases)
         progress("Scoring held-out users", 1)
-    return Training(Trained(study.funnel, served, evaluation), study.reports, notes)
+    study.funnel.last_numbers = dict(dataset.last_numbers)
+    return Training(Trained(study.funnel, served, evaluation, Recipe.of(rankers, settings)), study.reports, notes)
 
 
 def study_and_fit(

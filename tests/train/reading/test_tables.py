@@ -224,3 +224,33 @@ def test_an_odd_attribute_stops_nothing(read_items):
 def test_a_column_of_times_under_a_strange_name_is_pointed_out(read):
     (note,) = read("user_id,item_id,InvoiceDate\n1,a,2025-01-01\n").notes
     assert note.endswith("add --column timestamp=InvoiceDate")
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        "(5.25);1,200.50;3",
+        "($5.25);$1,200.50;$3",
+        "-5,25 €;1.200,50 €;3 €",
+        "EUR -5.25;EUR 1200.5;EUR 3",
+        "5.25-;1\N{RIGHT SINGLE QUOTATION MARK}200.50;3",
+        "".join(chr(ord(sign) + 0xFEE0) for sign in "-5.25") + ";1200.5;\N{FULLWIDTH DIGIT THREE}",
+    ],
+)
+def test_prices_are_numbers_as_accountants_write_them(read_items, prices):
+    rows = "".join(f"{item};{price}\n" for item, price in zip("abc", prices.split(";"), strict=True))
+    assert read_items(f"item_id;price\n{rows}").items["price"].to_list() == [-5.25, 1200.5, 3]
+
+
+def test_two_currencies_are_text_and_that_is_said(read_items):
+    tables = read_items("item_id,price,year\na,$1,(2019)\nb,$2,(2020)\nc,€3,(2021)\n")
+    assert tables.items.row(2) == ("c", "€3", "(2021)")
+    (note,) = tables.notes
+    assert note.endswith("line 4: '€3' has another unit than the cells above, so all of price is read as text")
+
+
+def test_a_last_row_of_totals_is_left_out_unless_an_event_refers_to_it(save, read):
+    items = save("items.csv", "item_id,price\na,1\nTotal,1\n")
+    tables = read("ts,user_id,item_id,rating\n5,1,a,4\nTotal:,,,4\n", items=items)
+    assert (tables.events.height, tables.items.rows(), len(tables.notes)) == (1, [("a", 1)], 2)
+    assert read("user_id,item_id\n1,Total\n", items=items).items.height == 2

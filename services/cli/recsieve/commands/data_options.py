@@ -93,39 +93,5 @@ def _both_names(pair: str) -> tuple[str, str]:
     return ours.strip(), theirs.strip()
 
 
-def source(
-    data: Sequence[Path],
-    items: Path | None = None,
-    users: Path | None = None,
-    links: Path | None = None,
-    columns: Sequence[str] | None = None,
-    context: str | None = None,
-    encoding: str = "utf-8",
-    date_order: str | None = None,
-    decimal: str | None = None,
-    header: str | None = None,
-) -> "Source":
-    from recsieve_train.reading import Source
-
-    stated = {}
-    for pair in columns or ():
-        ours, equals, theirs = pair.partition("=")
-        if not equals:
-            raise InputError(f"--column {pair}: give both names, as in --column item_id=StockCode")
-        stated[ours.strip()] = theirs.strip()
-    return Source(
-        data,
-        items,
-        users,
-        links,
-        stated,
-        list(dict.fromkeys(split_names(context))),
-        encoding=encoding,
-        date_order=date_order,
-        decimal=decimal,
-        header=split_names(header),
-    )
-
-
 def split_names(joined: str | None) -> list[str]:
     return [name.strip() for name in (joined or "").split(",") if name.strip()]

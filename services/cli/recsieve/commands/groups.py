@@ -10,7 +10,9 @@ from typing import Any
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each group's fields in the group's place, and hand the command the group."""
     signature = inspect.signature(command)
-    groups = {name: each.annotation for name, each in signature.parameters.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in signature.parameters.items() if is_dataclass(each.annotation)
+    }
 
     @wraps(command)
     def run(**given: Any) -> None:

@@ -63,21 +63,26 @@ class LiveFunnel:
         ]
 
     def _trained_on(self, event: LiveEvent) -> bool:
-        """Of an event that was here before the artifact came. Counting a dislike twice does no harm."""
+        """Of an event that was here before the artifact came. What it held of an erased user is gone."""
         funnel = self.funnel
-        if event.event == DISLIKE or event.user_id in self._erased:
+        if event.user_id in self._erased:
+            return False
+        if self.position.store in funnel.last_numbers:
+            return event.number <= funnel.last_numbers[self.position.store]
+        # Without an export of this store it is a guess, and counting a dislike twice does no harm.
+        if event.event == DISLIKE:
             return False
         if funnel.last_time is not None:
             return event.timestamp <= funnel.last_time
         return funnel.catalogue.ids.number(event.item_id) in funnel.people.seen[funnel.people.ids.number(event.user_id)]
 
     def apply(self, news: News) -> None:
+        self.position = news.position
         for change in news.changes:
             _attempt(self._apply_change, change)
         if events := self.since_training(news.events):
             _attempt(updates.observe, self.funnel, events)
             _attempt(self.bursts.observe, events)
-        self.position = news.position
 
     def _apply_change(self, change: Change) -> None:
         match change.table:

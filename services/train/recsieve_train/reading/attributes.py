@@ -9,6 +9,7 @@ from recsieve_train.reading.sheet import Sheet
 from recsieve_train.reading.source import Dialect
 from recsieve_train.reading.times import are_dates, to_times
 from recsieve_train.reading.values import (
+    CURRENCY,
     CellError,
     is_printed_list,
     to_flags,
@@ -18,6 +19,8 @@ from recsieve_train.reading.values import (
 )
 
 _CODE = r"^(0[0-9]|\+[0-9]{7}|[0-9]{16})"  # zip codes, phone numbers and long ids, which a float would change
+_UNIT = f"{CURRENCY}|%"
+_AMOUNT = rf"^[-+(]?({_UNIT})?[-(\s]*\d[\d.,'\s]*\)?\s*({_UNIT})?[-)]?$"
 _LEAST_LONG_ID = 10**15
 _LEAST_SHARE_WITH_BARS = 0.1
 
@@ -51,14 +54,19 @@ def to_attribute(cells: pl.Series, dialect: Dialect) -> pl.Series:
 
 
 def stray_text(sheet: Sheet, values: pl.Series) -> list[str]:
-    """A note on the first cell that keeps an attribute from being numbers, if most of the others are."""
-    if values.dtype != pl.String or values.drop_nulls().head(20).cast(pl.Float64, strict=False).count() < 2:
+    """A note on the first cell that keeps an attribute from being numbers, if most of the others are amounts."""
+    if values.dtype != pl.String or values.drop_nulls().head(20).str.contains(_AMOUNT).sum() < 2:
         return []
-    stray = ~values.str.contains(r"^[-+]?[0-9.,]+$") & ~values.str.to_lowercase().is_in(MISSING_WORDS)
-    if not 0 < stray.sum() <= max(1, values.count() / 20):
+    stray = ~values.str.contains(_AMOUNT) & ~values.str.to_lowercase().is_in(MISSING_WORDS)
+    if stray.sum() > max(1, values.count() / 20):
+        return []
+    cause = "isn't a number"
+    if not stray.any() and (units := values.str.extract(f"({_UNIT})")).count():
+        stray, cause = units != units.drop_nulls().first(), "has another unit than the cells above"
+    if not stray.any():
         return []
     row = stray.arg_true()[0]
-    return [f"{sheet.where(row)}: {values[row][:60]!r} isn't a number, so all of {values.name} is read as text"]
+    return [f"{sheet.where(row)}: {values[row][:60]!r} {cause}, so all of {values.name} is read as text"]
 
 
 def _are_numbers(text: pl.Series) -> bool:

@@ -4,22 +4,25 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
 
+from recsieve_shared import limits
 from recsieve_shared.columns import name_key
 from recsieve_shared.errors import InputError
-from recsieve_train.reading import limits
+from recsieve_train.reading.sizes import check_width
 from recsieve_train.reading.source import Dialect
 from recsieve_train.reading.text import Text
 
 LINE = "\0line"  # the column that says where a row came from, under a name that no file uses
 
 Wanted = Sequence[Set[str]]  # for each column that the header should have, the keys of its spellings
+Tell = Callable[[str], object]  # is told a file's form, in words
 
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 _RATINGS = ("user_id", "item_id", "rating", "timestamp")
 _GENRES = (
@@ -43,12 +46,17 @@ class _Layout:
     lines_above: int  # before the first row
     quoted: bool = True
 
+    def __str__(self) -> str:
+        header = f"the header on line {self.lines_above}" if self.lines_above else "no header"
+        return f"separated by {_SEPARATORS.get(self.separator, self.separator)}, with {header}"
 
-def read_delimited(text: Text, wanted: Wanted, dialect: Dialect) -> Iterator[pl.DataFrame]:
+
+def read_delimited(text: Text, wanted: Wanted, dialect: Dialect, tell: Tell) -> Iterator[pl.DataFrame]:
     """Yields at least one batch. Cells are trimmed, and empty ones are null."""
     block = text.block()
     layout = _find_layout(text, block.split("\n", limits.LINES_ABOVE_HEADER + 1)[:-1], wanted, dialect.header)
-    limits.check_width(text.path, len(layout.names))
+    check_width(text.path, len(layout.names))
+    tell(f"{text.encoding} text, {layout}")
     names = [_RECBOLE_TYPE.sub("", name) for name in layout.names]
     if twice := [name for place, name in enumerate(names) if name and name in names[:place]]:
         raise InputError(f"{text.path}, line {layout.lines_above}: two columns are named {twice[0]!r}; rename one")
@@ -71,19 +79,19 @@ def _find_layout(text: Text, lines: list[str], wanted: Wanted, header: Sequence[
     if not header and text.path.name.lower().startswith("u.") and lines[0][:1].isdigit():
         header = _MOVIELENS_HEADERS.get(text.path.name.lower().removesuffix(".gz"), ())
     if header:
-        widths = {separator: len(_cells(lines[0], separator)) for separator in ",;\t|"}
+        widths = {separator: len(_cells(lines[0], separator)) for separator in _SEPARATORS}
         separator = min(widths, key=lambda separator: abs(widths[separator] - len(header)))
         return _Layout(separator, header, 0)
 
     def likeness_to_a_header(layout: _Layout) -> tuple[int, bool, int]:
-        keys = {name_key(_RECBOLE_TYPE.sub("", name)) for name in layout.names[: limits.COLUMNS]}
+        keys = {name_key(_RECBOLE_TYPE.sub("", name)) for name in layout.names[: limits.FILE_COLUMNS]}
         found = sum(not keys.isdisjoint(spellings) for spellings in wanted)
         return found, 2 * layout.names.count("") < len(layout.names), len(layout.names)
 
     layouts = (
         _Layout(separator, _cells(line, separator), number, quoted=":token" not in line)
         for number, line in enumerate(lines, start=1)
-        for separator in ",;\t|"
+        for separator in _SEPARATORS
         if line.strip()
     )
     return max(layouts, key=likeness_to_a_header)
@@ -146,9 +154,9 @@ def _split_carefully(text: Text, block: str, layout: _Layout) -> pl.DataFrame:
             if len(cells) < named_width or any(map(str.strip, cells[width:])):
                 advice = f"; quote a cell that holds {layout.separator!r}" if len(cells) > width else ""
                 raise InputError(f"{where}: the table has {width} columns, but this row has {len(cells)}{advice}")
-            rows.append([first_line + place, *cells[:width], *[None] * (width - len(cells))])
+            rows.append([first_line + place, *cells[:named_width]])
         place = reader.line_num if layout.quoted else place + 1
-    return pl.DataFrame(rows, schema={LINE: pl.UInt32, **_text_columns(width)}, orient="row")
+    return pl.DataFrame(rows, schema={LINE: pl.UInt32, **_text_columns(named_width)}, orient="row")
 
 
 def _text_columns(width: int) -> dict[str, type[pl.DataType]]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
 from recsieve_shared.columns import name_key
 from recsieve_shared.errors import InputError
+from recsieve_train.reading.account import Account, ColumnAccount
 from recsieve_train.reading.attributes import stray_text, to_attribute
 from recsieve_train.reading.batches import read_batches
 from recsieve_train.reading.delimited import LINE
@@ -30,18 +31,34 @@ from recsieve_train.reading.values import (
 Groups = Sequence[Sequence[Path]]  # a table's files in each DATA, which may write dates and numbers in its own way
 
 
+_TOTAL = r"(?i)^(grand |sub)?(totals?|sum)\s*:?$"
+
+
+@dataclass
+class _Heading:
+    """What a table's files say of themselves."""
+
+    forms: list[str] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)  # our name -> the file's
+    unused: dict[str, None] = field(default_factory=dict)
+
+
 class FrameReader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.notes: list[str] = []
+        self.accounts: list[Account] = []
         self.keys_met: set[str] = set()  # of the files' columns that were used
 
-    def read(self, table: str, groups: Groups, context: Sequence[str] = ()) -> list[pl.DataFrame]:
-        """One typed frame for each group that has rows."""
+    def read(
+        self, table: str, groups: Groups, context: Sequence[str] = (), in_events: pl.Series | None = None
+    ) -> list[pl.DataFrame]:
+        """One typed frame for each group that has rows. `in_events` are the ids by which events refer to its rows."""
         naming = Naming(table, self.source.columns, context)
         frames = []
         for files in groups:
-            sheet = self._gather(files, naming)
+            sheet, heading = self._gather(files, naming)
+            sheet = self._without_total(sheet, naming, in_events)
             if sheet.rows.is_empty():
                 self.notes.append(f"{files[0]}: has no rows")
                 continue
@@ -53,25 +70,44 @@ class FrameReader:
             rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
             needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
             frames.append(self._complete(sheet, rows, needed))
+            self.accounts.append(_account(table, sheet, heading, typed))
         return frames
 
-    def _gather(self, files: Sequence[Path], naming: Naming) -> Sheet:
+    def _gather(self, files: Sequence[Path], naming: Naming) -> tuple[Sheet, _Heading]:
         dialect = self.source if naming.table == "events" else replace(self.source, header=())
         batches: list[pl.DataFrame] = []
+        heading = _Heading()
         for place, path in enumerate(files):
-            for batch in read_batches(path, dialect, naming.wanted()):
+            for batch in read_batches(path, dialect, naming.wanted(), heading.forms.append):
                 if naming.table == "events" and "timestamp" not in naming.stated:
                     batch = _date_with_clock(batch)
-                matched = naming.match(path, batch.drop(LINE).columns)
+                names = batch.drop(LINE).columns
+                matched = naming.match(path, names)
                 self.keys_met.update(map(name_key, matched.values()))
+                heading.written |= matched
+                heading.unused |= dict.fromkeys(name for name in names if name not in matched.values())
                 if naming.table == "events" and "timestamp" not in {**matched, **naming.stated} and not batches:
-                    self.notes += _overlooked_time(path, batch.columns, matched.values())
+                    self.notes += _overlooked_time(path, names, matched.values())
                 columns = [batch[column].alias(name) for name, column in matched.items()]
                 batches.append(batch.select(*columns, LINE).with_columns(pl.lit(place, pl.UInt32).alias(FILE)))
         rows = stack(batches) if batches else pl.DataFrame()
         if naming.table == "items" and {"timestamp", "property", "value"} <= set(rows.columns):
             rows = self._spread_properties(Sheet(files, rows))
-        return Sheet(files, rows)
+        return Sheet(files, rows), heading
+
+    def _without_total(self, sheet: Sheet, naming: Naming, in_events: pl.Series | None) -> Sheet:
+        """A spreadsheet's last row may sum its columns up. It lacks an id, or has Total for one that no event uses."""
+        last = [to_text(cell) for cell in sheet.rows.tail(1).select(sheet.columns) if not cell.dtype.is_nested()]
+        if not any(cell.str.contains(_TOTAL).any() for cell in last):
+            return sheet
+        ids = [cell for cell in last if cell.name in naming.needed]
+        named_so = in_events is not None and any(
+            cell.str.contains(_TOTAL).any() and cell.item() not in in_events for cell in ids
+        )
+        if not named_so and not any(cell.has_nulls() for cell in ids):
+            return sheet
+        self.notes.append(f"{sheet.where(sheet.rows.height - 1)}: is a row of totals, and is left out")
+        return Sheet(sheet.files, sheet.rows.head(-1))
 
     def _spread_properties(self, sheet: Sheet) -> pl.DataFrame:
         """RetailRocket has a row for each change of a property, and has hashed the names of all but these two."""
@@ -128,6 +164,12 @@ class FrameReader:
     def note(self, count: int, what: str) -> None:
         if count:
             self.notes.append(f"{count:,} {what}")
+
+
+def _account(table: str, sheet: Sheet, heading: _Heading, typed: Sequence[pl.Series]) -> Account:
+    columns = [ColumnAccount.of(heading.written.get(each.name, ""), sheet.rows[each.name], each) for each in typed]
+    forms = list(dict.fromkeys(heading.forms))
+    return Account(table, sheet.files, forms, sheet.rows.height, columns, list(heading.unused))
 
 
 def _date_with_clock(batch: pl.DataFrame) -> pl.DataFrame:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
-from recsieve_train.reading import limits
+from recsieve_train.reading.sizes import check_unpacking
 
 BLOCK_CHARACTERS = 8 << 20
 
@@ -20,6 +21,7 @@ class Text:
     def __init__(self, path: Path, packed: BinaryIO, file: TextIO) -> None:
         self.path = path
         self.lines_read = 0
+        self.encoding = file.encoding
         self._packed = packed
         self._file = file
         self._characters_read = 0
@@ -41,10 +43,10 @@ class Text:
         try:
             text.encode()
         except UnicodeEncodeError as error:
-            raise self._refusal(text[: error.start], f"isn't {self._file.encoding} text; {_ENCODINGS}") from error
+            raise self._refusal(text[: error.start], f"isn't {self.encoding} text; {_ENCODINGS}") from error
         self._characters_read += len(text)
         if self.path.suffix.lower() == ".gz":
-            limits.check_unpacking(self.path, self._packed.tell(), self._characters_read)
+            check_unpacking(self.path, self._packed.tell(), self._characters_read)
         if text and not text.endswith("\n"):
             text += "\n"
         self.lines_read += text.count("\n")
@@ -63,10 +65,19 @@ def open_text(path: Path, encoding: str) -> Iterator[Text]:
         raise InputError(f"--encoding {encoding}: no such text encoding; {_ENCODINGS}") from error
     try:
         with path.open("rb") as packed:
-            unpacked = gzip.GzipFile(fileobj=packed) if path.suffix.lower() == ".gz" else packed
+            unpacked = _unzipped(path, packed) if path.suffix.lower() == ".gz" else packed
             # Bytes that don't decode pass as surrogates, so that the message can name their line.
             yield Text(path, packed, io.TextIOWrapper(unpacked, encoding, errors="surrogateescape"))
     except UnicodeError as error:
         raise InputError(f"{path}: isn't {encoding} text; {_ENCODINGS}") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: can't be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _unzipped(path: Path, packed: BinaryIO) -> gzip.GzipFile:
+    """Its start is measured first, since unpacking is far quicker than reading rows."""
+    unpacked = gzip.GzipFile(fileobj=packed)
+    length = unpacked.seek(limits.ALWAYS_UNPACKED_BYTES + 1)
+    check_unpacking(path, packed.tell(), length)
+    unpacked.seek(0)
+    return unpacked

@@ -5,8 +5,11 @@ import polars as pl
 from recsieve_shared.columns import FLAG_WORDS, MISSING_WORDS
 from recsieve_shared.errors import InputError
 
+CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr|zł|Kč|円|元"
+
 _NO_TAG = ["", "(no genres listed)"]
-_CURRENCY = r"\p{Sc}"
+_FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-()$"}
+_PLAIN_SIGNS = _FULL_WIDTH | {"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 _WITH_POINT = r"^[-+]?([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]*)?([eE][-+]?[0-9]+)?$"
 _WITH_COMMA = r"^[-+]?([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+)(,[0-9]+)?([eE][-+]?[0-9]+)?$"
 
@@ -76,10 +79,8 @@ def to_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 
 
 def _written_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
-    """Numbers as spreadsheets write them: grouped, with a decimal comma or one currency sign, or as a word."""
-    bare = text.str.strip_chars().str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"[\s']([0-9]{3})", "$1")
-    if bare.str.extract(f"({_CURRENCY})").drop_nulls().n_unique() == 1:
-        bare = bare.str.replace(rf"^(-?){_CURRENCY}\s*([-0-9])|([0-9])\s*{_CURRENCY}$", "${1}${2}${3}")
+    """Numbers as spreadsheets write them: grouped, with a decimal comma, or as a word for a gap."""
+    bare = _undecorated(text)
     bare = where(~bare.str.to_lowercase().is_in(MISSING_WORDS), bare)
     by_point = where(bare.str.contains(_WITH_POINT), bare.str.replace_all(",", "")).fill_null(bare)
     by_comma = where(bare.str.contains(_WITH_COMMA), bare.str.replace_all(".", "", literal=True).str.replace(",", "."))
@@ -91,6 +92,16 @@ def _written_numbers(text: pl.Series, decimal: str | None) -> pl.Series:
         cause = "has a comma that could mark thousands or decimals; add --decimal point or --decimal comma"
         refuse(text, bare.str.contains(",") & (by_point != by_comma), cause)
     return by_comma.fill_null(by_point) if decimal == "comma" else by_point.fill_null(by_comma)
+
+
+def _undecorated(text: pl.Series) -> pl.Series:
+    """In ASCII digits, without one currency, and with a minus for an accountant's brackets."""
+    bare = text.str.replace_many(_PLAIN_SIGNS).str.strip_chars().str.replace_all(r"[\s']([0-9]{3})", "$1")
+    if bare.str.extract(f"({CURRENCY})").drop_nulls().n_unique() == 1:
+        bare = bare.str.replace(rf"^([-(]?)(?:{CURRENCY})\s*([-(.0-9])|([0-9)])\s*(?:{CURRENCY})(\)?)$", "$1$2$3$4")
+    if not bare.str.contains(r"^\([0-9]{4}\)$").all():  # those are years
+        bare = bare.str.replace(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", "-$1$2")
+    return bare
 
 
 def to_flags(cells: pl.Series) -> pl.Series:
