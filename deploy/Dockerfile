@@ -1,7 +1,8 @@
-# One image for both services. It can serve but not train: it leaves out torch and lightgbm.
+# The default image runs both services. It leaves out torch and lightgbm, so only the second can train.
 #   docker build -f deploy/Dockerfile -t recsieve .
+#   docker build -f deploy/Dockerfile --target train -t recsieve-train .
 
-FROM python:3.12-slim AS build
+FROM python:3.12-slim AS build-serve
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 RUN python -m venv /opt/recsieve \
@@ -13,15 +14,26 @@ COPY shared shared
 COPY services services
 RUN /opt/recsieve/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.12-slim
+FROM build-serve AS build-train
+RUN /opt/recsieve/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.12-slim AS base
 RUN useradd --uid 10001 --no-create-home recsieve && install -d -o recsieve -m 700 /state
-COPY --from=build /opt/recsieve /opt/recsieve
 ENV PATH=/opt/recsieve/bin:$PATH \
     RECSIEVE_HOST=0.0.0.0 \
     RECSIEVE_STATE=/state \
     NUMBA_CACHE_DIR=/state/kernels
-USER 10001
 VOLUME /state
-EXPOSE 8000
 ENTRYPOINT ["recsieve"]
+
+FROM base AS train
+# LightGBM's wheel needs the system's OpenMP.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+COPY --from=build-train /opt/recsieve /opt/recsieve
+USER 10001
+
+FROM base AS serve
+COPY --from=build-serve /opt/recsieve /opt/recsieve
+USER 10001
+EXPOSE 8000
 CMD ["serve"]
