@@ -9,7 +9,16 @@ from recsieve_shared.keys import ensure_keys
 from recsieve_shared.settings import Settings
 from tests.service.calls import ADMIN_KEY, API_KEY, ok
 
-ADMIN_PATHS = ("/v1/items", "/v1/users", "/v1/links", "/v1/models")
+API_PATHS = {
+    "/v1/recommend",
+    "/v1/similar",
+    "/v1/recall",
+    "/v1/rank",
+    "/v1/why-not",
+    "/v1/predict",
+    "/v1/events",
+    "/metrics",
+}
 
 
 def endpoints(service):
@@ -34,11 +43,11 @@ def status_with_body_unread(app, method, path, key):
 
 def test_no_endpoint_answers_or_reads_a_body_without_its_key(reader):
     keyed = [(method, path) for method, path in endpoints(reader) if path not in ("/healthz", "/readyz")]
-    assert len(keyed) == 18
+    assert {path for _, path in keyed} > API_PATHS
     for method, path in keyed:
         for key in ("", "Bearer ", "Bearer wröng", f"Bearer {API_KEY[:-1]}", f"Basic {ADMIN_KEY}"):
             assert status_with_body_unread(reader.app, method, path, key) == 401
-        if path.startswith(ADMIN_PATHS):
+        if path not in API_PATHS:
             assert status_with_body_unread(reader.app, method, path, f"Bearer {API_KEY}") == 403
 
 

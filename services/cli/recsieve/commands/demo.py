@@ -1,10 +1,9 @@
 """`recsieve demo`"""
 
+import os
 import subprocess
 import sys
 import threading
-import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -16,38 +15,52 @@ from recsieve.terminal import console
 if TYPE_CHECKING:
     from recsieve_shared.keys import Keys
 
-_STEPS = (
-    "simulate shop --users 600 --items 1200 --events 16000",
-    "train shop -o shop.rsv --context device,country --ranker gbdt",
-)
+_SIMULATE = "simulate shop --users 600 --items 1200 --events 16000"
+_TRAIN = "train shop -o shop.rsv --context device,country --ranker gbdt"
+_TRAIN_BESTSELLERS = "train shop -o bestsellers.rsv --config bestsellers.toml --ranker gbdt"
 
 
 def demo(port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000) -> None:
-    """Simulate a small shop, train on it and serve it. Nothing is kept afterwards."""
+    """Simulate a small shop, train on it and serve it, with visitors and an experiment. Nothing is kept afterwards."""
     from recsieve import server
     from recsieve_shared.settings import Settings
+    from recsieve_shared.settings.scenario import Diversity, Scenario
 
-    def announce(url: str, keys: "Keys") -> None:
-        threading.Thread(target=_invite, args=(url, keys.api), daemon=True).start()
+    os.environ["no_proxy"] = "*"  # the demo calls only itself, and with its admin key
+    with TemporaryDirectory(prefix="recsieve-demo-") as name:
+        folder = Path(name)
+        _train(folder)
 
-    with TemporaryDirectory(prefix="recsieve-demo-") as folder:
-        for step in _STEPS:
-            console.print(f"\n$ recsieve {step}")
-            if status := subprocess.call([sys.executable, "-m", "recsieve", *step.split()], cwd=folder):
-                raise typer.Exit(status)
+        def announce(url: str, keys: "Keys") -> None:
+            from recsieve.demo.opening import open_shop  # by now the server has limited the libraries' threads
+
+            threading.Thread(target=open_shop, args=(folder, url, keys), daemon=True).start()
+
+        varied = Scenario(diversity=(Diversity(field="brand", at_most=2),))
         console.print("\n$ recsieve serve shop.rsv")
-        server.serve(Settings(port=port, state=Path(folder, "state")), Path(folder, "shop.rsv"), announce)
+        server.serve(
+            Settings(port=port, state=folder / "state", scenarios={"varied": varied}), folder / "shop.rsv", announce
+        )
 
 
-def _invite(url: str, key: str) -> None:
-    """Print a request to try, once it would be answered."""
-    import httpx
+def _train(folder: Path) -> None:
+    """The shop's model, and meanwhile one that recalls only what is popular, to test it against."""
+    _run(_SIMULATE, folder)
+    (folder / "bestsellers.toml").write_text('recall.routes = ["popular"]')
+    with subprocess.Popen(
+        _words(_TRAIN_BESTSELLERS), cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as other:
+        _run(_TRAIN, folder)
+        _, errors = other.communicate()
+    if other.returncode:
+        sys.exit(errors.decode())
 
-    while True:
-        with suppress(httpx.TransportError):
-            if httpx.get(f"{url}/readyz", trust_env=False).is_success:
-                break
-        time.sleep(0.1)
-    request = f"{url}/v1/recommend?user_id=42&n=3&fields=title"
-    console.print(f"\nReady. Try:\n\n  curl -H 'Authorization: Bearer {key}' '{request}'\n")
-    console.print(f"Every endpoint is described at {url}/docs. Ctrl-C stops the demo.")
+
+def _run(step: str, folder: Path) -> None:
+    console.print(f"\n$ recsieve {step}")
+    if status := subprocess.call(_words(step), cwd=folder):
+        raise typer.Exit(status)
+
+
+def _words(step: str) -> list[str]:
+    return [sys.executable, "-m", "recsieve", *step.split()]

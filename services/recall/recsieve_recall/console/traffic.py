@@ -26,7 +26,7 @@ class TrafficLog:
     async def keep(self) -> None:
         outage = Outage("traffic log")
         while True:
-            # By the wall clock, so that all workers tell the same story, and a little late, since a sleep may end early.
+            # By the wall clock, so that all workers agree, and a little late, since a sleep may end early.
             await asyncio.sleep(self._interval - time.time() % self._interval + 0.01)
             try:
                 self.note(await asyncio.to_thread(Reading.now))

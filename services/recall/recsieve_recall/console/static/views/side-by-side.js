@@ -41,7 +41,7 @@ export default function sideBySide(listing, overview) {
       return itemRow(
         item,
         shop,
-        `${percent(item.score)}${place ? ` · number ${place} in the other` : ""}`,
+        `${percent(item.score)}${place ? ` · #${place} opposite` : ""}`,
         !place && badge("only here", "good"),
       );
     };

@@ -1,0 +1,1 @@
+"""What makes the demo lively: pictures for its items, and visitors."""
