@@ -31,6 +31,7 @@ class Shelf(ABC, Generic[Model]):
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.loaded: dict[str, Model] = {}
+        self.ready: set[str] = set()  # the loaded versions that have passed `before_serving`
         self.active_version: str | None = None
         self._needed: dict[str, float] = {}
         self._loading: dict[str, asyncio.Task[Model]] = {}
@@ -46,7 +47,7 @@ class Shelf(ABC, Generic[Model]):
         """The model takes over as soon as this returns."""
 
     def follow(self, index: Index) -> None:
-        """Called whenever the models have been brought in step with the index, as far as they could be."""
+        """Called at each poll, and whenever `active_version` or `ready` has changed."""
 
     def serving_version(self) -> str:
         if self.active_version is None:
@@ -110,31 +111,36 @@ class Shelf(ABC, Generic[Model]):
     async def sync(self) -> None:
         async with self._syncing:
             index = self.registry.read()
-            if index.active and index.active != self.active_version:
-                await self.before_serving(await self.fetch(index.active))
-                self.active_version = index.active
-                log.info("serving", extra={"facts": {"model": index.active}})
             try:
+                if index.active and index.active != self.active_version:
+                    await self._prepare(index.active)
+                    self.active_version = index.active
+                    log.info("serving", extra={"facts": {"model": index.active}})
                 for version in index.in_use:
-                    if version not in self.loaded:
-                        await self.before_serving(await self.fetch(version))
+                    if version not in self.ready:
+                        self.follow(index)
+                        await self._prepare(version)
             finally:
+                self._unload_all_but(self.active_version, *index.in_use)
                 self.follow(index)
-                self._unload_all_but(*index.in_use)
 
-    async def reload(self) -> None:
-        """Put a fresh copy in the place of the active model."""
+    async def _prepare(self, version: str) -> None:
+        await self.before_serving(await self.fetch(version))
+        self.ready.add(version)
+
+    async def reload(self, version: str) -> None:
+        """Put a fresh copy in the place of a loaded model."""
         async with self._syncing:
-            version = self.serving_version()
-            model = await self.load(self.registry.read().models[version])
+            model = await self.load(self.summary(version))
             await self.before_serving(model)
             self.loaded[version] = model
 
-    def _unload_all_but(self, *versions: str) -> None:
+    def _unload_all_but(self, *versions: str | None) -> None:
         now = monotonic()
-        self._needed |= {version: now for version in versions}
+        self._needed |= {version: now for version in versions if version}
         self._needed = {version: then for version, then in self._needed.items() if now - then <= self.linger}
         self.loaded = {version: model for version, model in self.loaded.items() if version in self._needed}
+        self.ready &= self.loaded.keys()
 
     async def try_sync(self) -> None:
         """While a model can't be loaded, the one before it goes on serving. With none, the worker takes a push."""

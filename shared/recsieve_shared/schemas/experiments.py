@@ -4,10 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from recsieve_shared import limits
 from recsieve_shared.schemas.lists import Body
-from recsieve_shared.schemas.values import Name, refusal
-
-MOST_ARMS = 8
+from recsieve_shared.schemas.values import Kind, Name, refusal
 
 Label = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
@@ -16,10 +15,13 @@ class Arm(Body):
     """What an arm leaves out is as it would be without the experiment."""
 
     name: Label
+    """Answers carry it as `arm`."""
     model: Name | None = None
     """A version that has been uploaded. By default, whichever is active."""
     ranker: Name | None = None
+    """One of the model's rankers."""
     scenario: Name | None = None
+    """One from the settings, which serves in the place of the request's."""
     weight: float = Field(1, ge=0.001, le=1000)
     """Users are shared out in proportion to the arms' weights."""
 
@@ -30,11 +32,12 @@ class Design(Body):
     )
 
     name: Label
-    arms: list[Arm] = Field(min_length=2, max_length=MOST_ARMS)
+    """What its report is called."""
+    arms: list[Arm] = Field(min_length=2, max_length=limits.EXPERIMENT_ARMS)
     """The first is the control, with which the others are compared."""
     scenario: Name | None = None
     """Split only the requests that name this scenario."""
-    events: list[Label] | None = Field(None, min_length=1, max_length=32)
+    events: list[Kind] | None = Field(None, min_length=1, max_length=32)
     """The kinds of event that take a list. By default, all but impressions, dislikes and low ratings."""
     level: float = Field(0.05, ge=0.001, le=0.2)
     """The chance of ever calling identical arms different, however often one looks."""

@@ -1,23 +1,14 @@
-"""Which model, ranker and scenario serve a request."""
+"""Which arm a user is in, and which list an event answers."""
 
 import os
 import time
 from bisect import bisect
-from collections.abc import Collection, Mapping
 from hashlib import blake2b
 from itertools import accumulate
 from typing import NamedTuple
 
 from recsieve_recall.live.model import Model
 from recsieve_shared.schemas.experiments import Experiment
-
-
-class Assignment(NamedTuple):
-    model: Model
-    ranker: str | None
-    scenario: str | None
-    arm: str | None
-    request_id: str
 
 
 class Split:
@@ -45,6 +36,10 @@ class Split:
         list_id = f"{time.time_ns() // 1_000_000:011x}{os.urandom(3).hex()}"
         return self._request_id(user_id, list_id)
 
+    @staticmethod
+    def experiment_of(request_id: str) -> str:
+        return request_id.partition("-")[0]
+
     def list_of(self, user_id: str, request_id: str | None) -> str | None:
         """The list that this experiment served to this user under the id, if it did."""
         if not (request_id and request_id.startswith(self._prefix)):
@@ -57,20 +52,9 @@ class Split:
         return f"{self._prefix}{list_id}-{check}"
 
 
-def why_unfit(experiment: Experiment, models: Mapping[str | None, Model], scenarios: Collection[str]) -> str | None:
-    """What keeps some arm from being served. The model under None is the active one."""
-    for place, arm in enumerate(experiment.arms):
-        model = models.get(arm.model)
-        if model is None:
-            return f"arms.{place}.model: {arm.model or 'the active model'} is not loaded"
-        if model.live is None:
-            return f"arms.{place}.model: {model.version} is a click model, which gives no lists"
-        if arm.ranker and not has_ranker(model, arm.ranker):
-            return f"arms.{place}.ranker: model {model.version} has no ranker {arm.ranker!r}"
-        if arm.scenario and arm.scenario not in scenarios:
-            return f"arms.{place}.scenario: the settings have none named {arm.scenario!r}"
-    return None
-
-
-def has_ranker(model: Model, name: str) -> bool:
-    return any(ranker.name == name for ranker in model.rankers)
+class Assignment(NamedTuple):
+    model: Model
+    ranker: str | None
+    scenario: str | None
+    arm: str | None
+    request_id: str

@@ -1,19 +1,19 @@
 """What one recall worker holds, and the loops that keep it current."""
 
 import asyncio
-import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from time import thread_time
 
-from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.experiments.assignment import Assigner, Assignment
+from recsieve_recall.experiments.counting import Counting
 from recsieve_recall.live.model import LiveFunnel, Model
 from recsieve_recall.live.ranking import Ranking, RemoteRanking
 from recsieve_recall.live.vetting import ReadRankers, open_model
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.keys import Keys
 from recsieve_shared.live import LiveEvent
-from recsieve_shared.registry import Registry, Summary
+from recsieve_shared.registry import Index, Registry, Summary
 from recsieve_shared.schemas.lists import Visit
 from recsieve_shared.settings.serving import ServingSettings
 from recsieve_shared.shelf import POLL_SECONDS, Shelf
@@ -24,6 +24,7 @@ from recsieve_shared.web.overload import Overload
 from recsieve_shared.web.service import running
 
 _TIDY_SECONDS = 2.0
+_COUNT_SECONDS = 1.0
 
 
 class Worker(Shelf[Model]):
@@ -34,6 +35,8 @@ class Worker(Shelf[Model]):
         self.store_outage = Outage("store")
         self.overload = Overload(settings.max_wait)
         self.ranking = Ranking()
+        self.assigner = Assigner(Index(), None, (), ())
+        self.counting = Counting(settings.state / "experiments", self.registry, self.store)
         self.written = asyncio.Event()  # wakes the follower before its next poll
         self._keys = keys
         self._following = asyncio.Lock()
@@ -43,8 +46,11 @@ class Worker(Shelf[Model]):
         if self.settings.role == "recall":
             self.ranking = RemoteRanking(str(self.settings.rank_url), self._keys.api, self.settings.rank_timeout)
         await self.try_sync()
-        async with running(self.watch(), self._follow(), self._tidy()):
+        upkeep = _every(_TIDY_SECONDS, "upkeep", self._tidy), _every(_COUNT_SECONDS, "experiment", self.counting.settle)
+        async with running(self.watch(), self._follow_log(), *upkeep):
             yield
+        with suppress(StoreDown, OSError):
+            await self.counting.settle()
         await self.ranking.close()
         await self.store.close()
 
@@ -53,10 +59,17 @@ class Worker(Shelf[Model]):
 
     def assign(self, visit: Visit, scenario: str | None = None, *, split: bool = False) -> Assignment:
         """With `split`, the request is one for a user's own list, which an experiment may take over."""
-        return Assignment(self.model(), visit.ranker, scenario, None, os.urandom(12).hex())
+        return self.assigner.assign(self.loaded, self.serving_version(), visit, scenario, split)
 
     def note_served(self, visit: Visit, assignment: Assignment) -> None:
         """The user was given a list, which counts towards its arm's rate."""
+        if assignment.arm and visit.user_id:
+            self.counting.note_served(visit.user_id, assignment.request_id)
+
+    def follow(self, index: Index) -> None:
+        self.assigner = Assigner(index, self.active_version, self.ready, self.settings.scenarios)
+        if live := self.active_version and self.model().live:
+            self.counting.lowest_liked = live.funnel.rules.lowest_liked
 
     async def history(self, user_id: str | None) -> list[LiveEvent] | None:
         """None while the store is down. No request waits for it then: the follower finds out when it is back."""
@@ -109,7 +122,7 @@ class Worker(Shelf[Model]):
                 return
             await asyncio.sleep(0)
 
-    async def _follow(self) -> None:
+    async def _follow_log(self) -> None:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
@@ -121,18 +134,19 @@ class Worker(Shelf[Model]):
             await asyncio.sleep(min(8 * (thread_time() - began), POLL_SECONDS))
 
     async def _tidy(self) -> None:
-        outage = Outage("upkeep")
-        while True:
-            await asyncio.sleep(_TIDY_SECONDS)
-            try:
-                await self.store.tidy()
-                await self._forget_old_texts()
-                outage.end()
-            except Exception as error:
-                outage.begin(error)
+        await self.store.tidy()
+        # A model remembers each id and value that it meets. A fresh copy has only those that are still stored.
+        for version, model in list(self.loaded.items()):
+            if model.live and model.live.texts - model.live.texts_when_loaded > self.settings.store.log_events:
+                await self.reload(version)
 
-    async def _forget_old_texts(self) -> None:
-        """A model remembers each id and value that it meets. A fresh copy has only those that are still stored."""
-        live = self.active_version and self.model().live
-        if live and live.texts - live.texts_when_loaded > self.settings.store.log_events:
-            await self.reload()
+
+async def _every(seconds: float, part: str, work: Callable[[], Awaitable[object]]) -> None:
+    outage = Outage(part)
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await work()
+            outage.end()
+        except Exception as error:
+            outage.begin(error)

@@ -1,0 +1,55 @@
+"""Which model, ranker and scenario serve a request."""
+
+import os
+from collections.abc import Collection, Mapping
+
+from recsieve_recall.experiments.split import Assignment, Split
+from recsieve_recall.live.model import Model
+from recsieve_shared.registry import Index, Summary
+from recsieve_shared.schemas.experiments import Design
+from recsieve_shared.schemas.lists import Visit
+
+
+class Assigner:
+    """The registry's experiment and defaults, as far as this worker can serve them."""
+
+    def __init__(self, index: Index, active: str | None, ready: Collection[str], scenarios: Collection[str]) -> None:
+        """`ready` holds the versions that are loaded and up to date."""
+        models = {version: index.models[version] for version in ready if version in index.models}
+        self.paused = index.experiment and why_unfit(index.experiment, models, active, scenarios)
+        self._split = Split(index.experiment) if index.experiment and not self.paused else None
+        self._rankers = {v: index.defaults.ranker for v in models if index.defaults.ranker in models[v].rankers}
+        self._scenarios = {asked or None: own for asked, own in index.defaults.scenarios.items() if own in scenarios}
+
+    def assign(
+        self, models: Mapping[str, Model], active: str, visit: Visit, scenario: str | None, own_list: bool
+    ) -> Assignment:
+        split, user_id, ranker = self._split, visit.user_id, visit.ranker
+        usual = self._scenarios.get(scenario, scenario) if own_list else scenario
+        if not (split and own_list and user_id and split.covers(ranker, scenario)):
+            return Assignment(models[active], ranker or self._rankers.get(active), usual, None, os.urandom(12).hex())
+        arm = split.experiment.arms[split.arm_of(user_id)]
+        version = arm.model or active
+        ranker = arm.ranker or self._rankers.get(version)
+        return Assignment(models[version], ranker, arm.scenario or usual, arm.name, split.request_id(user_id))
+
+
+def why_unfit(
+    design: Design, models: Mapping[str, Summary], active: str | None, scenarios: Collection[str]
+) -> str | None:
+    """What keeps some arm from being served. Then none is, so that the arms stay comparable."""
+    if design.scenario and design.scenario not in scenarios:
+        return f"scenario: the settings have none named {design.scenario!r}"
+    for place, arm in enumerate(design.arms):
+        model = models.get(arm.model or active or "")
+        if model is None:
+            wanted = f"model {arm.model!r}" if arm.model else "an active model"
+            return f"arms.{place}.model: needs {wanted}, and the service has {', '.join(models) or 'none'}"
+        if model.items is None:
+            return f"arms.{place}.model: {model.version} is a click model, which gives no lists"
+        if arm.ranker and arm.ranker not in model.rankers:
+            rankers = ", ".join(model.rankers)
+            return f"arms.{place}.ranker: model {model.version} has no ranker {arm.ranker!r}; it has {rankers}"
+        if arm.scenario and arm.scenario not in scenarios:
+            return f"arms.{place}.scenario: the settings have none named {arm.scenario!r}"
+    return None
