@@ -2,7 +2,7 @@
 
     python -m benchmarks.interfaces --work DIR [--items N]
 
-DIR is that of `benchmarks.scale`, whose models and live state this uses. An HTTP figure is the median of a second's calls.
+DIR is that of `benchmarks.scale`, whose models this uses. An HTTP figure is the median of a second's calls.
 """
 
 import argparse

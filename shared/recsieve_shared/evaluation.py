@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_FEWEST_USERS = 30  # with fewer, a standard error says little
+
 
 @dataclass(frozen=True)
 class Quality:
@@ -21,7 +23,7 @@ class Evaluation:
     @property
     def below_baseline(self) -> bool:
         """Whether a baseline beat the serving ranker by more than chance explains."""
-        return any(
+        return self.users >= _FEWEST_USERS and any(
             baseline.ndcg - ranker.ndcg > 2 * (baseline.error**2 + ranker.error**2) ** 0.5
             for ranker in self.rankers[:1]
             for baseline in self.baselines

@@ -31,10 +31,13 @@ class Vocabulary:
             raise ValueError("the texts' offsets are out of order")
         # A memoryview hands out Python ints several times faster than an array does.
         self._utf8, self._starts, self._index = self.utf8.data, self.starts.data, self.index.data
+        # Where the entries begin for each value of a checksum's first bits. A search would miss the cache at each step.
+        bits = (len(self.index) // 8).bit_length()
+        self._shift, self._buckets = 32 - bits, self._bucket_starts(bits).data
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        encoded = [_encode(text) for text in texts]
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
         starts = np.zeros(len(encoded) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, encoded), np.int64), out=starts[1:])
         index = np.fromiter(map(zlib.crc32, encoded), np.int64) << 31 | np.arange(len(encoded))
@@ -46,18 +49,18 @@ class Vocabulary:
     def __getitem__(self, number: int) -> str:
         if number >= len(self._index):
             return self._added_texts[number - len(self._index)]
-        return str(self._bytes(number), "utf-8", "surrogatepass")
+        return str(self._utf8[self._starts[number] : self._starts[number + 1]], "utf-8", "surrogatepass")
 
     def number(self, text: str) -> int:
         """The text's number, or MISSING."""
-        encoded = _encode(text)
-        crc = zlib.crc32(encoded)
-        place = int(self.index.searchsorted(crc << 31))
-        while place < len(self._index) and self._index[place] >> 31 == crc:
-            number = self._index[place] & 0x7FFFFFFF
-            if self._bytes(number) == encoded and number not in self._retired:
-                return number
-            place += 1
+        encoded = text.encode("utf-8", "surrogatepass")
+        crc, index, starts = zlib.crc32(encoded), self._index, self._starts
+        bucket = crc >> self._shift
+        for entry in index[self._buckets[bucket] : self._buckets[bucket + 1]]:
+            if entry >> 31 == crc:
+                number = entry & 0x7FFFFFFF
+                if self._utf8[starts[number] : starts[number + 1]] == encoded and number not in self._retired:
+                    return number
         return self._added.get(text, MISSING)
 
     def numbers(self, texts: Iterable[str]) -> Ints:
@@ -83,9 +86,6 @@ class Vocabulary:
         elif self._added.get(self[number]) == number:
             del self._added[self[number]]
 
-    def _bytes(self, number: int) -> memoryview:
-        return self._utf8[self._starts[number] : self._starts[number + 1]]
-
-
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+    def _bucket_starts(self, bits: int) -> Ints:
+        firsts = self.index.searchsorted(np.arange(1 << bits) << (63 - bits))
+        return np.append(firsts, len(self.index)).astype(np.int32)

@@ -1,10 +1,10 @@
 """Which items a filter lets through."""
 
-import operator
+import math
 import re
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +14,19 @@ from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.known.clock import DAY, Clock
 from recsieve_recall.pages.stated import column_name, number_for
 from recsieve_recall.tables.tally import NOTHING
-from recsieve_shared.arrays import Flags, Ints, Longs, grown
+from recsieve_shared.arrays import Doubles, Flags, Ints, Longs, grown
 from recsieve_shared.errors import InputError
 from recsieve_shared.kernel import kernel
 from recsieve_shared.schemas.filter import Condition, Filter
 
 _RELATIVE = re.compile(r"([-+][0-9]{1,9}(?:\.[0-9]+)?)([smhdw])")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
-_BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_BOUNDS: dict[str, Callable[[float], tuple[float, float]]] = {  # the least and the greatest value that passes
+    "gt": lambda bound: (math.nextafter(bound, math.inf), math.inf),
+    "gte": lambda bound: (float(bound), math.inf),
+    "lt": lambda bound: (-math.inf, math.nextafter(bound, -math.inf)),
+    "lte": lambda bound: (-math.inf, float(bound)),
+}
 
 _CACHE_BYTES = 64 << 20
 _MOST_MASKS = 1024
@@ -49,7 +54,9 @@ class Filters:
         self._catalogue, self._clock = catalogue, clock
         self._masks: OrderedDict[tuple[Clause, ...], _Mask] = OrderedDict()
         self._changed: list[int] = []
-        _has_any(NOTHING, np.empty((0, 2), np.int64), NOTHING, np.empty(0, bool), False)  # compiled before it is needed
+        # Compiled before a request needs them.
+        _has_any(NOTHING, np.empty((0, 2), np.int64), NOTHING, np.empty(0, bool), False)
+        _within(NOTHING, np.empty(0), np.empty(0, bool), 0.0, 0.0)
 
     def required_column(self, field: str, where: str) -> str:
         name = column_name(self._catalogue.attributes, field)
@@ -85,9 +92,11 @@ class Filters:
         rows, items = len(self._catalogue.offered), len(self._catalogue.ids)
         cached = self._masks.pop(clauses, None)
         flags, covered, changes = cached or _Mask(np.zeros(rows, bool), 0, len(self._changed))
-        if covered < items or changes < len(self._changed):
-            stale = np.concatenate([np.arange(covered, items), self._changed[changes:]]).astype(np.int32)
-            flags = grown(flags, rows)
+        flags = grown(flags, rows)
+        if covered < items:
+            flags[covered:items] = self.matches(clauses, np.arange(covered, items, dtype=np.int32))
+        if changes < len(self._changed):
+            stale = np.array(self._changed[changes:], np.int32)
             flags[stale] = self.matches(clauses, stale)
         if cached or not _is_long(clauses):
             self._masks[clauses] = _Mask(flags, items, len(self._changed))
@@ -144,9 +153,9 @@ class Filters:
             wanted = np.zeros(len(column.words), bool)
             wanted[column.words.known(stated)] = True
             return _has_any(items, column.codes.spans, column.codes.values, wanted, missing_counts)
-        values, present = column.at(items)
         if clause.relation in _BOUNDS:
-            return present & _BOUNDS[clause.relation](values, stated[0])
+            return _within(items, column.values, column.present, *_BOUNDS[clause.relation](stated[0]))
+        values, present = column.at(items)
         return np.where(present, np.isin(values, stated), missing_counts)
 
 
@@ -163,4 +172,13 @@ def _has_any(items: Ints, spans: Longs, codes: Ints, wanted: Flags, missing_coun
         found[place] = missing_counts and start == end
         for entry in range(start, end):
             found[place] |= wanted[codes[entry]]
+    return found
+
+
+@kernel
+def _within(items: Ints, values: Doubles, present: Flags, least: float, greatest: float) -> Flags:
+    found = np.zeros(len(items), np.bool_)
+    for place, item in enumerate(items):
+        if 0 <= item < len(values):
+            found[place] = present[item] & (least <= values[item]) & (values[item] <= greatest)
     return found

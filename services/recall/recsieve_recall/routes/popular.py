@@ -117,8 +117,7 @@ class Popular(Route):
         casual = 1 / (1 + people.activity.lengths_of(events.users))
         _add(events.items, events.interest, days - np.float32(self.day), casual, returning, self.table, self.totals)
         np.maximum.at(self.table[:, _LAST_DAY], events.items, days)
-        items = np.union1d(self.leaders, events.items)
-        self.heat[items] = (self.table[items, :_USERS] / self.totals).mean(axis=1) + _LEAST_HEAT
+        items = _reheat(np.sort(np.concatenate([self.leaders, events.items])), self.table, self.totals, self.heat)
         self.leaders = items[top(self.heat[items], _LEADERS)]
         self._leading_heat = self.heat[self.leaders]
 
@@ -155,6 +154,22 @@ def _add(
             table[item, count] += vote
             totals[count] += vote
         table[item, _RETURNS if returning[event] else _USERS] += 1
+
+
+@kernel
+def _reheat(items: Ints, table: Floats, totals: Doubles, heat: Floats) -> Ints:
+    """`items` are sorted. Returns each of them once."""
+    distinct, found = np.empty_like(items), 0
+    for item in items:
+        prefetch(table, item)
+    for item in items:
+        if not found or item != distinct[found - 1]:
+            distinct[found], shares = item, 0.0
+            found += 1
+            for count in range(_USERS):
+                shares += table[item, count] / totals[count]
+            heat[item] = shares / _USERS + _LEAST_HEAT
+    return distinct[:found]
 
 
 @kernel

@@ -79,10 +79,7 @@ class Ragged:
 
     def head(self, most: int) -> Self:
         """A copy with the first `most` entries of each row."""
-        lengths = np.minimum(self.lengths, most)
-        spans = np.column_stack([self.spans[:, 0], self.spans[:, 0] + lengths])
-        _, places = type(self)(spans, self.values, self.weights).entries()
-        return self.of_lengths(lengths, self.values[places], self.weights[places])
+        return type(self)(*self._packed(np.minimum(self.lengths, most), spare=0))
 
     def put(self, row: int, values: ArrayLike, weights: ArrayLike = 0) -> None:
         """Replace a row. The room that replaced rows leave behind is taken back whenever the arrays are full."""
@@ -114,10 +111,33 @@ class Ragged:
             self.put(row, self.values[span][others], self.weights[span][others])
 
     def _repack(self, room: int) -> None:
-        packed = self.head(len(self.values))
-        self.spans, self._used = packed.spans, len(packed.values)
-        size = 2 * (self._used + room)  # untouched zeros take no memory
-        self.values, self.weights = grown(packed.values, size), grown(packed.weights, size)
+        lengths = self.lengths
+        self._used = int(lengths.sum())
+        self.spans, self.values, self.weights = self._packed(lengths, spare=self._used // 2 + 2 * room)
+
+    def _packed(self, lengths: Longs, spare: int) -> tuple[Longs, Ints, Floats]:
+        """So much of each row, with no gaps between rows. Spare entries take no memory until they are used."""
+        size = int(lengths.sum()) + spare
+        spans, values = np.empty_like(self.spans), np.zeros(size, np.int32)
+        weights = np.zeros((size, self.weights.shape[1]), np.float32)
+        _pack(self.spans, self.values, self.weights, lengths, spans, values, weights)
+        return spans, values, weights
+
+
+@unchecked_kernel
+def _pack(
+    spans: Longs, values: Ints, weights: Floats, lengths: Longs, new_spans: Longs, new_values: Ints, new_weights: Floats
+) -> None:
+    kinds, used = weights.shape[1], 0
+    numbers, new_numbers = weights.reshape(-1), new_weights.reshape(-1)
+    for row, length in enumerate(lengths):
+        start = spans[row, 0]
+        for step in range(length):
+            new_values[np.uint64(used + step)] = values[np.uint64(start + step)]
+        for step in range(length * kinds):
+            new_numbers[np.uint64(used * kinds + step)] = numbers[np.uint64(start * kinds + step)]
+        new_spans[row, 0], new_spans[row, 1] = used, used + length
+        used += length
 
 
 @unchecked_kernel
