@@ -52,6 +52,13 @@ def test_a_reason_goes_when_the_event_that_it_names_is_removed(service):
     assert not alone & brought(service, "itemcf", user_id="newcomer")
 
 
+def test_a_deleted_item_is_not_named(service):
+    ok(service.admin.delete("/v1/items/30"))
+    page = service.recommend(recent_items=["30"], explain=True)
+    assert {cause for _, cause in causes(page, "item")} == {None}
+    assert "'title'" not in str(page)
+
+
 def test_an_item_that_a_route_does_not_read_is_no_cause(reader):
     page = reader.recommend(recent_items=["30", "400", "12"], n=100, explain=True)
     assert {cause for _, cause in causes(page, "item", "context")} == {"12"}

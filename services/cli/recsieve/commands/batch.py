@@ -17,14 +17,13 @@ def batch(
     n: Annotated[int, typer.Option("-n", min=1, max=limits.PAGE, help="The length of each list.")] = 10,
 ) -> None:
     """Write every user's list, as it would be served: user_id, item_id, rank and score."""
-    from recsieve_train.batch import every_list
-    from recsieve_train.trained import Trained
+    from recsieve_train.batch import every_list_on_all_cores
 
     check_writable(output, artifact)
     if output.suffix.lower() != ".parquet":
         raise InputError(f"{output}: lists are written as Parquet; end the name in .parquet")
     with progress_bars() as progress:
-        lists = every_list(Trained.load(artifact), n, progress)
+        lists = every_list_on_all_cores(artifact, n, progress)
     with replacing(output) as file:
         lists.write_parquet(file)
     console.print(f"Wrote {output}: lists for {lists['user_id'].n_unique():,} users")

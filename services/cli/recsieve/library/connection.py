@@ -29,8 +29,10 @@ class ServiceError(InputError):
 
 class Connection:
     def __init__(self, url: str, key: str, timeout: float) -> None:
-        self._url = url.rstrip("/")
-        headers = {"Authorization": f"Bearer {key.strip()}"}
+        key = (key or "").strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise InputError("key: is one line of ASCII text, and not empty")
+        self._url, headers = url.rstrip("/"), {"Authorization": f"Bearer {key}"}
         self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10), limits=_KEPT_ALIVE)
 
     def call(self, kind: type[Answer], method: str, path: str, **options: Any) -> Answer:

@@ -11,11 +11,9 @@ from recsieve_shared.errors import InputError
 
 
 class PandasFrame(Protocol):
-    """Named by what is used of it, since recsieve doesn't depend on pandas."""
+    """Known by a method that only it has, since recsieve doesn't depend on pandas."""
 
-    @property
-    def index(self) -> Any: ...
-    def reset_index(self, *args: Any, **options: Any) -> Any: ...
+    def iterrows(self) -> Any: ...
 
 
 Table = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
@@ -29,7 +27,7 @@ class Spool:
     def path_of(self, table: Any, name: str) -> Path:
         if isinstance(table, str | PathLike):
             return Path(table)
-        if not isinstance(table, pl.DataFrame | pl.LazyFrame) and not hasattr(table, "reset_index"):
+        if not isinstance(table, pl.DataFrame | pl.LazyFrame) and not hasattr(table, "iterrows"):
             raise InputError(f"{name}: is a {type(table).__name__}; give a path, or a polars or pandas frame")
         path = self._folder / f"{name}-{len(self._names)}.parquet"
         self._names[path] = f"the {name} frame"

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from recsieve.library.asking import Answer, Asking, Question, as_json
 from recsieve_rank.endpoints import read_rankers
-from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.experiments.assignment import Assignment
 from recsieve_recall.live.answers import Answers
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.ranking import Ranking

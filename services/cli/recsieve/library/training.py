@@ -39,14 +39,18 @@ def train(
     The other arguments are the options of `recsieve train`. `columns` is as in {"item_id": "StockCode"}, and `config`
     is a TOML file of settings, or the same as a dictionary.
     """
-    settings = settings_of(config)
+    if date_order not in (None, "dmy", "mdy") or decimal not in (None, "point", "comma"):
+        raise InputError('date_order may be "dmy" or "mdy", and decimal "point" or "comma"')
+    settings, parts = settings_of(config), data if isinstance(data, list | tuple) else [data]
+    if not parts:
+        raise InputError("there are no events; give a path or a frame")
     with (
         TemporaryDirectory(prefix="recsieve-") as folder,
         progress_bars() if progress else nullcontext(silent) as report,
     ):
         spool = Spool(Path(folder))
         source = Source(
-            [spool.path_of(events, "events") for events in (data if isinstance(data, list | tuple) else [data])],
+            [spool.path_of(events, "events") for events in parts],
             items=None if items is None else spool.path_of(items, "items"),
             users=None if users is None else spool.path_of(users, "users"),
             links=None if links is None else spool.path_of(links, "links"),

@@ -5,7 +5,7 @@ from typing import Annotated
 import fastapi
 from starlette.requests import Request
 
-from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.experiments.assignment import Assignment
 from recsieve_recall.live.answers import Answers
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.worker import Worker

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsieve_recall.candidates import Candidates
-from recsieve_recall.experiments.split import Assignment
+from recsieve_recall.experiments.assignment import Assignment
 from recsieve_recall.live.ranking import Ranking
 from recsieve_recall.pages.layout import Placed
 from recsieve_recall.pages.stated import column_name

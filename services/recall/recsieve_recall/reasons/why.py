@@ -69,13 +69,15 @@ async def _reasons(passage: Passage, scored: Round, places: np.ndarray) -> list[
 
 def _as_told(passage: Passage, cause: Cause) -> Cause:
     """A friend's id would tell one person what another took, and answers to the API key are often passed on."""
-    catalogue = passage.funnel.catalogue
     if cause["kind"] == "friend" and not passage.names_friends:
         cause["value"] = None
-    if cause["kind"] == "item" and (
-        title := catalogue.attributes.get(catalogue.ids.number(str(cause["value"])), "title")
-    ):
-        cause["title"] = str(title)
+    if cause["kind"] == "item":
+        catalogue = passage.funnel.catalogue
+        item = catalogue.ids.number(str(cause["value"]))
+        if item in catalogue.deleted:
+            cause["value"] = None
+        elif title := catalogue.attributes.get(item, "title"):
+            cause["title"] = str(title)
     return cause
 
 

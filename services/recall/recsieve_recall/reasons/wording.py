@@ -41,9 +41,16 @@ def ordinal(number: int) -> str:
 
 
 def _name(cause: Cause) -> str:
-    if cause["kind"] == "friend":
-        return "a friend" if cause["value"] is None else f"the friend {cause['value']}"
-    return f"“{cause.get('title', cause['value'])}”" if cause["kind"] in ("item", "tag") else str(cause["value"])
+    match cause["kind"], cause["value"]:
+        case "friend", None:
+            return "a friend"
+        case "friend", friend:
+            return f"the friend {friend}"
+        case "item", None:
+            return "an item that has since been deleted"
+        case "item" | "tag", value:
+            return f"“{cause.get('title', value)}”"
+    return str(cause["value"])
 
 
 def _listed(names: list[str]) -> str:
