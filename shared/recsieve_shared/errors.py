@@ -1,5 +1,7 @@
 """The error that users are meant to read."""
 
+import json
+
 from pydantic import ValidationError
 
 
@@ -9,5 +11,7 @@ class InputError(Exception):
 
 def first_cause(error: ValidationError) -> str:
     """The first field that failed validation, and why."""
-    cause = error.errors(include_url=False, include_input=False)[0]
+    # `error.errors()` would build a dict for every cause, and there may be one for each field of a huge body.
+    causes = error.json(include_url=False, include_context=False, include_input=False)
+    cause, _ = json.JSONDecoder().raw_decode(causes, len("["))
     return f"{'.'.join(map(str, cause['loc']))}: {cause['msg']}".removeprefix(": ")

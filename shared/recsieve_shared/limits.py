@@ -4,7 +4,9 @@ docs/limits.md has a row for each, and a test holds the two together.
 """
 
 # A request
+HEAD_BYTES = 256 << 10  # the address and the headers
 BODY_BYTES = 16 << 20
+BODY_FIELDS = 500_000  # counted as the characters : [ and {
 ID_LENGTH = 1024
 NAME_LENGTH = 256
 TEXT_LENGTH = 20_000
@@ -36,7 +38,7 @@ EMBEDDING_BYTES = 2 << 30  # of one table; training holds five times as much
 
 # An artifact
 UPLOAD_BYTES = 8 << 30  # unless `max_upload_bytes` says otherwise
-MANIFEST_BYTES = 32 << 20
+MANIFEST_BYTES = 16 << 20
 
 # Other commands
 LOADTEST_REQUESTS = 10_000_000

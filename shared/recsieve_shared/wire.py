@@ -12,8 +12,6 @@ from recsieve_shared.arrays import Floats
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import EMPTY, Rows, Schema
 
-MOST_BYTES = 64 << 20
-
 _MAGIC = b"RSW1"
 _HEADER = struct.Struct("<4sIII")  # lists, candidates, places in the history; the schema gives the other sizes
 

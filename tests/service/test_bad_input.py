@@ -56,6 +56,11 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_states_its_length(re
     assert "limit" in refused(reader.api.post("/v1/events", content=iter([body])), 413)
 
 
+def test_a_small_body_with_too_many_fields_is_refused_before_it_is_parsed(reader):
+    body = b'{"user_id": [' + b"[]," * limits.BODY_FIELDS
+    assert "fields" in refused(reader.api.post("/v1/recommend", content=body), 413)
+
+
 def test_every_spelling_of_a_time_is_the_same_instant():
     spellings = ["2026-03-01T12:00:00Z", "2026-03-01 12:00", "2026-03-01T13:00+01:00", "1772366400"]
     assert {seconds(time) for time in [*spellings, *(1772366400 * 1000**power for power in range(4))]} == {1772366400}

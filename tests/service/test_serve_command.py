@@ -5,6 +5,7 @@ import pytest
 
 from recsieve.client import Client
 from recsieve.server import serve
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 from recsieve_shared.settings import Settings
 from tests.service.calls import API_KEY, ok
@@ -23,6 +24,13 @@ main()
 """
 
 
+def assert_an_endless_head_is_cut_off(port):
+    """It shares another test's server, since only a real one has the protocol."""
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nCookie: ".ljust(limits.HEAD_BYTES + 1, b"x"))
+        assert connection.recv(1000).startswith(b"HTTP/1.1 400")
+
+
 def test_serving_needs_no_training_library_and_runs_one_thread_in_each(artifact, second, tmp_path):
     server = Server(tmp_path / "state", artifact, environment=ENVIRONMENT | {"RECSIEVE_LOG_REQUESTS": "true"})
     server.words[:1] = [str(BIN / "python"), "-c", LOADED_LIBRARIES]
@@ -30,6 +38,7 @@ def test_serving_needs_no_training_library_and_runs_one_thread_in_each(artifact,
         server.recommend(user_id="7", ranker="deepfm")
         ok(server.push(second))
         ok(server.admin.delete("/v1/users/private-person"))
+        assert_an_endless_head_is_cut_off(server.port)
         server.process.terminate()
         assert server.process.wait(30) == 0
     log = server.log.read_text()

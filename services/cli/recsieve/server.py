@@ -20,6 +20,7 @@ from recsieve_shared.errors import InputError
 from recsieve_shared.keys import Keys, ensure_keys
 from recsieve_shared.settings.serving import ServingSettings
 from recsieve_shared.web.logs import LOG_CONFIG
+from recsieve_shared.web.protocol import BoundedProtocol
 
 # Libraries read these as they are imported, which is why this module imports the services late.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
@@ -41,6 +42,7 @@ def serve(settings: ServingSettings, artifact: Path | None, announce: Callable[[
             factory=True,
             workers=settings.workers,
             lifespan="on",
+            http=BoundedProtocol,
             ws="none",
             log_config=LOG_CONFIG,
             access_log=False,

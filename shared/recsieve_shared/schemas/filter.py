@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from recsieve_shared import limits
 from recsieve_shared.schemas.values import Name, Scalar, refusal
@@ -12,7 +12,8 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-Choices = Annotated[list[Scalar], Field(max_length=limits.ITEM_IDS, fail_fast=True), BeforeValidator(_listed)]
+_List = Annotated[list[Scalar], Field(max_length=limits.ITEM_IDS, fail_fast=True)]
+Choices = Annotated[_List, BeforeValidator(_listed, json_schema_input_type=_List | Scalar)]
 
 
 class Condition(BaseModel):
@@ -33,12 +34,12 @@ class Condition(BaseModel):
     lte: Scalar = None
     """At most."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _spelt_out(cls, value: Any) -> Any:
-        if value is None or value == {}:
-            raise refusal("should be a value, a list of values, or conditions among in, not, gt, gte, lt and lte")
-        return value if isinstance(value, dict) else {"in": value}
+
+def _spelt_out(value: Any) -> Any:
+    if value is None or value == {}:
+        raise refusal("should be a value, a list of values, or conditions among in, not, gt, gte, lt and lte")
+    return value if isinstance(value, dict | Condition) else {"in": value}
 
 
-Filter = Annotated[dict[Name, Condition], Field(max_length=limits.CONDITIONS)]
+_Stated = Annotated[Condition, BeforeValidator(_spelt_out, json_schema_input_type=Condition | Choices)]
+Filter = Annotated[dict[Name, _Stated], Field(max_length=limits.CONDITIONS, fail_fast=True)]

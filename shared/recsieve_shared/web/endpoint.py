@@ -53,7 +53,7 @@ class Endpoint(APIRoute):
         arguments = dict(request.path_params)
         try:
             if self._body:
-                arguments["body"] = self._body.model_validate_json(await Incoming(request).whole() or b"{}")
+                arguments["body"] = _parsed(self._body, await Incoming(request).whole())
             if self._query:
                 arguments["query"] = self._query.model_validate(_parameters(request))
         except ValidationError as error:
@@ -97,6 +97,13 @@ class Incoming:
     def _check(self, size: int) -> None:
         if size > self._limit:
             raise Refusal(413, f"body: is larger than the limit of {self._limit:,} bytes")
+
+
+def _parsed(kind: type[BaseModel], text: bytes) -> BaseModel:
+    """A field or a list can cost the parser a hundred times its bytes, so they are counted first."""
+    if len(text) > limits.BODY_FIELDS and sum(map(text.count, b":[{")) > limits.BODY_FIELDS:
+        raise Refusal(413, f"body: has more than the limit of {limits.BODY_FIELDS:,} fields; send smaller batches")
+    return kind.model_validate_json(text or b"{}")
 
 
 def _parameters(request: Request) -> dict[str, str | list[str]]:

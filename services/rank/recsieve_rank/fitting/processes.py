@@ -17,6 +17,7 @@ from recsieve_rank.fitting.job import Job, Outcome
 from recsieve_rank.fitting.seat import Seat, find_seat
 from recsieve_rank.scoring.forest import Forest
 from recsieve_shared.artifact import Artifact, write_artifact
+from recsieve_shared.cores import cores
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress
 
@@ -32,7 +33,7 @@ _ENVIRONMENT = {
 
 def run_jobs(jobs: Sequence[Job], progress: Progress) -> dict[str, Outcome]:
     seat = find_seat()
-    at_once = min(_cores(), len(jobs)) if seat.processes == 1 else 1  # Helpers take one job at a time.
+    at_once = min(cores(), len(jobs)) if seat.processes == 1 else 1  # Helpers take one job at a time.
     threads = _threads(at_once * seat.local_processes)
     with TemporaryDirectory(prefix="recsieve-") as folder, ThreadPoolExecutor(at_once) as pool:
         runs = [_Run(replace(job, threads=threads), Path(folder, job.name)) for job in jobs]
@@ -56,12 +57,8 @@ def become_helper(seat: Seat) -> NoReturn:
     os.execve(sys.executable, _command("helper"), _environment(_threads(seat.local_processes)))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _threads(processes: int) -> int:
-    return min(max(_cores() // processes, 1), _MOST_THREADS)
+    return min(max(cores() // processes, 1), _MOST_THREADS)
 
 
 def _command(module: str) -> list[str]:
