@@ -14,7 +14,7 @@ from recsieve_recall.features import Features
 from recsieve_recall.gate import Gate
 from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.known.clock import Clock
-from recsieve_recall.known.events import Event, EventRules, Events
+from recsieve_recall.known.events import NO_EVENTS, Event, EventRules, Events
 from recsieve_recall.known.people import People
 from recsieve_recall.known.traits import Context, Traits
 from recsieve_recall.merge import Quota, merge, pick
@@ -80,16 +80,20 @@ class Funnel:
         recent_items: Iterable[str] = (),
         context: Mapping[str, object] | None = None,
         timestamp: float | None = None,
-        later: Sequence[Event] = (),
+        later: Sequence[Event] | Events = (),
     ) -> Query:
         """`later` is the user's events since training, and `recent_items` come after those, oldest first."""
         user = MISSING if user_id is None else self.people.ids.number(user_id)
-        events = None
-        if later:
-            items = [self.catalogue.ids.number(event.item_id) for event in later]
-            events = self.rules.read(later, [0] * len(later), items)
+        events = later if isinstance(later, Events) else self.as_arrays(later)
         recent = self.catalogue.ids.known(recent_items)
         return self.query_of(user, self.context.codes(context or {}, timestamp), recent, events)
+
+    def as_arrays(self, events: Sequence[Event]) -> Events:
+        """One user's events, without those whose item the model has never met."""
+        if not events:
+            return NO_EVENTS
+        items = [self.catalogue.ids.number(event.item_id) for event in events]
+        return self.rules.read(events, [0] * len(events), items)
 
     def query_of(self, user: int, context: Ints, recent: Ints = NOTHING, later: Events | None = None) -> Query:
         people, links = self.people, self.people.friends.span(user)

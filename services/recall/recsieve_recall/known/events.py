@@ -46,6 +46,12 @@ class Events:
     def __getitem__(self, chosen: np.ndarray) -> Self:
         return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
+    def joined(self, other: Self) -> Self:
+        parts = (np.concatenate([getattr(self, column.name), getattr(other, column.name)]) for column in fields(self))
+        both = type(self)(*parts)
+        in_order = not (len(self) and len(other)) or self.times[-1] <= other.times[0]
+        return both if in_order else both[both.times.argsort(kind="stable")]
+
     @property
     def pairs(self) -> np.ndarray:
         """One number for each user and item."""
@@ -107,3 +113,6 @@ class EventRules:
 def _columns(meanings: Sequence[Meaning]) -> tuple[Floats, Flags, Flags]:
     interest, seen, disliked = zip(*meanings, strict=True) if meanings else ((), (), ())
     return np.array(interest, np.float32), np.array(seen, bool), np.array(disliked, bool)
+
+
+NO_EVENTS = Events(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), *_columns([]), np.empty((0, 0), np.int32))
