@@ -2,7 +2,7 @@
 
 header     magic, format version, length of the manifest, SHA-256 of all that follows
 manifest   JSON, in which {"$array": [dtype, shape, offset]} stands for an array
-arrays     little-endian, each aligned to 64 bytes; offsets count from the first
+arrays     little-endian, in the manifest's order, each aligned to 64 bytes; offsets count from the first
 """
 
 import dataclasses
@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError, first_cause
 from recsieve_shared.files import replacing
 
@@ -27,6 +28,7 @@ FORMAT_VERSION = 1
 _MAGIC = b"RECSIEVE"
 _HEADER = struct.Struct("<8sQQ32s")
 _ALIGNMENT = 64
+_MOST_AXES = 4
 _DTYPES = {"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"}
 
 Record = TypeVar("Record")
@@ -45,16 +47,21 @@ class Artifact:
                 _, format_version, length, checksum = _HEADER.unpack(header)
                 if format_version > FORMAT_VERSION:
                     raise InputError(f"{path}: has the newer format {format_version}; upgrade recsieve to open it")
-                if hashlib.file_digest(file, "sha256").digest() != checksum:
-                    raise self._damaged("its checksum is wrong, so it was cut short or changed")
+                if length > limits.MANIFEST_BYTES:
+                    raise self._damaged(f"its manifest is over the limit of {limits.MANIFEST_BYTES:,} bytes")
                 self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         except OSError as error:
             raise InputError(f"{path}: can't be read: {error.strerror}") from error
+        # Hashing the mapping also brings every page in, so that the first requests to a model aren't slow.
+        if hashlib.sha256(memoryview(self._mapped)[_HEADER.size :]).digest() != checksum:
+            raise self._damaged("its checksum is wrong, so it was cut short or changed")
         self.version: str = checksum.hex()[:12]
         self._first_array = _aligned(_HEADER.size + length)
+        self._taken = 0  # the bytes of the arrays that have been met
         try:
             manifest = self._mapped[_HEADER.size : _HEADER.size + length]
-            self._sections = dict(json.loads(manifest, object_hook=self._array))
+            sections = json.loads(manifest, object_hook=self._array, parse_float=_finite, parse_constant=_finite)
+            self._sections = dict(sections)
         except (ValueError, TypeError, OverflowError, RecursionError) as error:
             raise self._damaged(f"its manifest can't be read ({error})") from error
 
@@ -69,16 +76,24 @@ class Artifact:
             return rebuild(kind, self._sections[name])
         except ValidationError as error:
             raise self._damaged(f"{name}.{first_cause(error)}") from error
-        except (LookupError, TypeError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
             raise self._damaged(f"the arrays of {name} don't fit together ({error})") from error
 
     def _array(self, node: dict[str, Any]) -> Any:
         if not isinstance(node.get("$array"), list):
             return node
         dtype, shape, offset = node["$array"]
-        if dtype not in _DTYPES or min([offset, *shape]) < 0 or offset % _ALIGNMENT:
+        # A live change to an array that overlapped another would undo the other's checks.
+        in_place = offset >= self._taken and offset % _ALIGNMENT == 0
+        # An empty array takes no bytes, so nothing else bounds its other axes.
+        plausible = len(shape) <= _MOST_AXES and all(0 <= size <= len(self._mapped) for size in shape)
+        if not (dtype in _DTYPES and in_place and plausible):
             raise ValueError(f"no array is {dtype} {shape} at {offset}")
-        return np.frombuffer(self._mapped, dtype, math.prod(shape), self._first_array + offset).reshape(shape)
+        array = np.frombuffer(self._mapped, dtype, math.prod(shape), self._first_array + offset).reshape(shape)
+        if not _all_finite(array):
+            raise ValueError(f"the array at {offset} has a number that isn't finite")
+        self._taken = offset + array.nbytes
+        return array
 
     def _damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path}: the artifact is damaged: {cause}")
@@ -91,7 +106,7 @@ def write_artifact(path: Path, sections: Mapping[str, object]) -> str:
 
     def describe(value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            if value.dtype.kind == "f" and not np.isfinite(value).all():
+            if not _all_finite(value):
                 raise InputError(f"{path}: not written, because training produced numbers that aren't finite")
             arrays.append(np.ascontiguousarray(value))
             offsets.append(_aligned(offsets[-1] + value.nbytes))
@@ -103,6 +118,8 @@ def write_artifact(path: Path, sections: Mapping[str, object]) -> str:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
 
     manifest = json.dumps(sections, default=describe, allow_nan=False).encode()
+    if len(manifest) > limits.MANIFEST_BYTES:
+        raise InputError(f"{path}: not written, because it describes too much; use fewer columns or rankers")
     checksum = hashlib.sha256()
     with replacing(path) as file:
         file.seek(_HEADER.size)
@@ -123,6 +140,17 @@ def rebuild(kind: type[Record], stored: object) -> Record:
 @cache
 def _adapter(kind: type) -> TypeAdapter:
     return TypeAdapter(kind)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} isn't finite")
+    return number
+
+
+def _all_finite(array: np.ndarray) -> bool:
+    """By its ends, which needs no copy."""
+    return array.dtype.kind != "f" or all(map(math.isfinite, (array.min(initial=0), array.max(initial=0))))
 
 
 def _aligned(size: int) -> int:

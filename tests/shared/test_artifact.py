@@ -1,4 +1,3 @@
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,7 @@ from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.vocabulary import MISSING, Vocabulary
-
-HEADER = 56
+from tests.fuzz.damage import resealed, sealed
 
 
 @dataclass
@@ -26,10 +24,6 @@ RECORD = Record("naïve", np.arange(6, dtype=np.int32).reshape(2, 3).T, {"none":
 def path(tmp_path):
     write_artifact(tmp_path / "m.rsv", {"record": RECORD})
     return tmp_path / "m.rsv"
-
-
-def resealed(data):
-    return data[:24] + hashlib.sha256(data[HEADER:]).digest() + data[HEADER:]
 
 
 def test_a_record_comes_back_whole_and_its_version_follows_its_content(path):
@@ -57,6 +51,11 @@ def test_a_change_to_a_loaded_array_stays_out_of_the_file(path):
         (lambda data: data[:-1] + b"\1", "checksum is wrong"),
         (lambda data: data[:8] + b"\x63" + data[9:], "newer format 99"),
         (lambda data: resealed(data.replace(b"[3, 2]", b"[99,9]")), "manifest can't be read"),
+        (lambda data: resealed(data.replace(b"2], 64]", b"2],  0]")), "no array is float32"),  # on top of another
+        (lambda data: data[:16] + b"\xff" * 8 + data[24:], "over the limit"),
+        (lambda data: sealed({"record": np.empty((2**40, 0))}), "no array is float64"),
+        (lambda data: sealed({"record": np.array([0, np.nan])}), "isn't finite"),
+        (lambda data: sealed({"record": np.inf}), "isn't finite"),
         (lambda data: resealed(data.replace(b'"int32"', b'"O"    ')), "manifest can't be read"),
         (lambda data: resealed(data.replace(b'"int32"', b'"uint8"')), "record.counts: .* expected an array of int32"),
     ],

@@ -1,5 +1,6 @@
 import pytest
 
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 from recsieve_shared.settings import load_settings
 
@@ -20,7 +21,10 @@ def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
         ("[recall]\ncandidate = 5", "recall.candidate: Extra inputs"),
         ("[events]\nweights = { view = -1 }", "events.weights.view: .* greater than or equal to 0"),
         ("[recall]\ncandidates =", "can't be read as TOML"),
+        ("a = " + "[" * 5000, "can't be read as TOML"),
+        ("#" * (limits.SETTINGS_BYTES + 1), "is larger than the limit"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_mistake_is_named(tmp_path, text, cause):
     (tmp_path / "recsieve.toml").write_text(text)

@@ -2,10 +2,12 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError, first_cause
 from recsieve_shared.settings.funnel import EventSettings, RecallSettings
 from recsieve_shared.settings.ranker import RankerSettings
@@ -27,10 +29,7 @@ class _Variables(BaseSettings, Settings):
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """Flags that are None weren't given. `RECSIEVE_RECALL__CANDIDATES` sets `candidates` under `[recall]`."""
-    try:
-        stated = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
-    except (OSError, ValueError) as error:
-        raise InputError(f"{config}: can't be read as TOML: {error}") from error
+    stated = _read(config) if config else {}
     try:
         for name, value in EnvSettingsSource(_Variables)().items():
             both_tables = isinstance(value, dict) and isinstance(stated.get(name), dict)
@@ -40,3 +39,16 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         raise InputError(f"{config or 'settings'}: {first_cause(error)}") from error
     except SettingsError as error:
         raise InputError(f"a RECSIEVE_ variable isn't valid JSON: {error}") from error
+
+
+def _read(config: Path) -> dict[str, Any]:
+    try:
+        with config.open("rb") as file:
+            text = file.read(limits.SETTINGS_BYTES + 1)
+        if len(text) > limits.SETTINGS_BYTES:
+            raise InputError(f"{config}: is larger than the limit of {limits.SETTINGS_BYTES:,} bytes for settings")
+        return tomllib.loads(text.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{config}: isn't UTF-8, which TOML must be; save it as that") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{config}: can't be read as TOML: {error}") from error
