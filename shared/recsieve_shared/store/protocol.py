@@ -51,8 +51,11 @@ class Store(Protocol):
     async def add_events(self, events: Sequence[Event]) -> int:
         """Returns how many were new, by `event_id`."""
 
-    async def history(self, user_id: str) -> list[LiveEvent]:
-        """The user's latest events other than impressions, in order of arrival, without their ids and context."""
+    async def history(self, user_id: str, most: int | None = None) -> list[LiveEvent]:
+        """The user's latest events other than impressions, in order of arrival, without their ids and context.
+
+        They are at most `user_events`, and at most `most`, which is above 0 and takes only a few values.
+        """
 
     async def put(self, changes: Sequence[Change]) -> None:
         """Lay each row over what was put for its key before."""

@@ -115,8 +115,9 @@ class SqliteStore:
     async def add_events(self, events: Sequence[Event]) -> int:
         return await self._write((_ADD_EVENTS, (pack_events(events),)))
 
-    async def history(self, user_id: str) -> list[LiveEvent]:
-        (joined,) = self._row(_HISTORY, tombstone(user_id), self._settings.user_events)
+    async def history(self, user_id: str, most: int | None = None) -> list[LiveEvent]:
+        kept = self._settings.user_events
+        (joined,) = self._row(_HISTORY, tombstone(user_id), min(most or kept, kept))
         return sorted(unpack_events(joined))
 
     async def put(self, changes: Sequence[Change]) -> None:

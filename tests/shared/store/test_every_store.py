@@ -46,6 +46,7 @@ async def test_a_history_is_the_latest_events_and_impressions_crowd_none_out(con
     store = connect(user_events=3)
     await store.add_events(events("u", "abcd") + events("u", "wxyz", event=" Impression"))
     assert await items_of(store, "u") == list("bcd")
+    assert [[event.item_id for event in await store.history("u", most)] for most in (1, 9)] == [["d"], list("bcd")]
     assert len((await whole_log(store))[1]) == 8
 
 

@@ -9,6 +9,7 @@ from recsieve_recall.experiments.assignment import Assigner, Assignment
 from recsieve_recall.experiments.counting import Counting
 from recsieve_recall.live.model import LiveFunnel, Model
 from recsieve_recall.live.ranking import Ranking, RemoteRanking
+from recsieve_recall.live.replay import replay
 from recsieve_recall.live.vetting import ReadRankers, open_model
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.keys import Keys
@@ -71,12 +72,12 @@ class Worker(Shelf[Model]):
         if live := self.active_version and self.model().live:
             self.counting.lowest_liked = live.funnel.rules.lowest_liked
 
-    async def history(self, user_id: str | None) -> list[LiveEvent] | None:
+    async def history(self, user_id: str | None, most: int | None = None) -> list[LiveEvent] | None:
         """None while the store is down. No request waits for it then: the follower finds out when it is back."""
         if self.store_outage.ongoing:
             return None
         try:
-            return [] if user_id is None else await self.store.history(user_id)
+            return [] if user_id is None else await self.store.history(user_id, most)
         except StoreDown as error:
             self.store_outage.begin(error)
             return None
@@ -86,9 +87,7 @@ class Worker(Shelf[Model]):
         model = await asyncio.to_thread(lambda: open_model(Artifact(path), self.read_rankers, summary.added))
         if live := model.live:
             with suppress(StoreDown):  # `before_serving` decides whether it may serve without
-                while (news := await self.store.read(live.position)).more:
-                    await asyncio.to_thread(live.apply, news)
-                await asyncio.to_thread(live.apply, news)
+                await replay(self.store, live, gently=self.active_version is not None)
             live.texts_when_loaded = live.texts
         return model
 

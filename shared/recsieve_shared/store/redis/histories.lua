@@ -39,11 +39,11 @@ local function forget(user, through)
 end
 
 -- `users` is their tombstones end to end, since `unpack` fails at 8,000 arguments.
-function on_histories.histories(users)
+function on_histories.histories(users, first)
   local found = {}
   for start = 1, #users, USER_LENGTH do
     local user = users:sub(start, start + USER_LENGTH - 1)
-    found[#found + 1] = table.concat(redis.call('LRANGE', key('history:' .. user), 0, -1), ',')
+    found[#found + 1] = table.concat(redis.call('LRANGE', key('history:' .. user), first, -1), ',')
   end
   return found
 end

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from functools import cache
 from itertools import count
 
-from redis.asyncio import RedisCluster
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from recsieve_shared.settings.serving import StoreSettings
@@ -19,10 +18,10 @@ Waiting = dict[str, list[asyncio.Future[bytes]]]
 
 
 class Reader:
-    """Requests that arrive together share one round trip."""
+    """Reads users' latest `most` events. Requests that arrive together share one round trip."""
 
-    def __init__(self, link: Link, timeout: float) -> None:
-        self._link, self._timeout = link, timeout
+    def __init__(self, link: Link, most: int, timeout: float) -> None:
+        self._link, self._most, self._timeout = link, most, timeout
         self._waiting: Waiting = {}
         self._trips: set[asyncio.Task[None]] = set()  # the event loop holds a task only weakly
 
@@ -38,8 +37,7 @@ class Reader:
         waiting, self._waiting = self._waiting, {}
         try:
             async with answering(self._timeout):
-                cluster = await self._link.cluster()
-                found = await (_gather(cluster, waiting) if cluster else self._link.read("histories", "".join(waiting)))
+                found: list = await self._fetch(waiting)
         except Exception as error:
             found = [error] * len(waiting)
         for futures, lines in zip(waiting.values(), found, strict=True):
@@ -47,12 +45,14 @@ class Reader:
                 if not future.cancelled():
                     (future.set_result if type(lines) is bytes else future.set_exception)(lines)
 
-
-async def _gather(cluster: RedisCluster, users: Collection[str]) -> list[bytes]:
-    pipeline = cluster.pipeline()
-    for user in users:
-        pipeline.lrange(f"{shard_prefix(user[0])}history:{user}", 0, -1)
-    return [b",".join(lines) for lines in await pipeline.execute()]
+    async def _fetch(self, users: Collection[str]) -> list[bytes]:
+        cluster = await self._link.cluster()
+        if cluster is None:
+            return await self._link.read("histories", "".join(users), -self._most)
+        pipeline = cluster.pipeline()
+        for user in users:
+            pipeline.lrange(f"{shard_prefix(user[0])}history:{user}", -self._most, -1)
+        return [b",".join(lines) for lines in await pipeline.execute()]
 
 
 class Shards:

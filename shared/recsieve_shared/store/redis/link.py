@@ -80,14 +80,14 @@ class Link:
             except NoScriptError:
                 return await client.execute_command("EVAL", _SCRIPT, *words)
 
-    async def read(self, operation: str, argument: Argument) -> Any:
+    async def read(self, operation: str, *arguments: Argument) -> Any:
         """`run` for a single Redis at a fraction of the cost, past the client and its pool. It may run twice."""
         connection = self._idle.pop() if self._idle else self._pool.make_connection()
         try:
-            await connection.send_command("EVALSHA", _SHA, 1, PREFIX, operation, b"", b"", argument)
+            await connection.send_command("EVALSHA", _SHA, 1, PREFIX, operation, b"", b"", *arguments)
             return await connection.read_response()
         except RedisError:  # Redis has restarted, or closed an idle connection
-            return await self.run(operation, argument)
+            return await self.run(operation, *arguments)
         finally:
             self._idle.append(connection)
 

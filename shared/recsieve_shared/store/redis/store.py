@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Snapshot(NamedTuple):
 class RedisStore:
     def __init__(self, url: str, archive: Path, settings: StoreSettings) -> None:
         self._link = Link(url)
-        self._reader = Reader(self._link, settings.timeout)
+        self._reader = cache(lambda most: Reader(self._link, most or settings.user_events, settings.timeout))
         self._shards = Shards(self._link, settings)
         self._archive = Archive(private_folder(archive))
         self._settings = settings
@@ -47,8 +48,8 @@ class RedisStore:
         await self._shards.spread(last)  # even if none is new: their first sending may have stopped halfway
         return new
 
-    async def history(self, user_id: str) -> list[LiveEvent]:
-        return unpack_events(await self._reader.lines(tombstone(user_id)))
+    async def history(self, user_id: str, most: int | None = None) -> list[LiveEvent]:
+        return unpack_events(await self._reader(most).lines(tombstone(user_id)))
 
     async def put(self, changes: Sequence[Change]) -> None:
         await self._link.run("put", pack_changes(changes))
