@@ -3,8 +3,10 @@ import re
 import subprocess
 
 import kubernetes_validate
+import typer
 import yaml
 
+from recsieve.cli import app
 from tests.service.processes import BIN
 from tests.service.sites import ROOT, compose_services
 
@@ -32,6 +34,15 @@ def test_kubernetes_runs_the_commands_that_compose_does_and_not_as_root():
         name: " ".join(service["command"]).replace(" --workers 2", "") for name, service in compose_services().items()
     }
     assert all(pod["securityContext"]["runAsNonRoot"] for pod in pods)
+
+
+def test_the_cron_job_runs_a_command_that_exists_against_the_recall_service():
+    by_kind = {(manifest["kind"], manifest["metadata"]["name"]): manifest["spec"] for manifest in manifests()}
+    pod = by_kind["CronJob", "retrain"]["jobTemplate"]["spec"]["template"]["spec"]
+    name, *words = pod["containers"][0]["args"]
+    options = typer.main.get_command(app).commands[name].make_context(name, words).params
+    assert options["url"] == f"http://recall:{by_kind['Service', 'recall']['ports'][0]['port']}"
+    assert pod["securityContext"]["runAsNonRoot"]
 
 
 def test_the_dashboard_plots_only_metrics_that_exist(reader):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from recsieve.client import Client
 from recsieve.exporting import download_export
+from recsieve.library.connection import ServiceError
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import Progress
 from recsieve_train.quality import K
@@ -48,10 +49,17 @@ def renew(client: Client, retraining: Retraining, folder: Path, *, force: bool, 
         verdict = retraining.judge(trial, new_path, active_path, active.added, progress)
         findings = f": {_in_words(verdict, trial)}"
         if verdict.worse:
-            return Renewal(f"Kept model {active.version}, since the new one is worse{findings}", training.notes, True)
+            return Renewal(
+                f"Kept model {active.version}, since the new one is worse{findings}", training.notes, worse=True
+            )
     if (now_active := client.models().active) != listing.active:
         raise InputError(f"model {now_active} was activated during training, so nothing was pushed; run this again")
-    client.push(new_path, force=force, progress=progress)
+    try:
+        client.push(new_path, force=force, progress=progress)
+    except ServiceError as error:
+        if "plainly worse" not in str(error):
+            raise
+        return Renewal(f"Kept model {listing.active}, since {error}", training.notes, worse=True)
     return Renewal(f"Model {version} is active{findings}", training.notes)
 
 

@@ -34,4 +34,5 @@ class Recipe:
 
 
 def _stated(settings: Settings) -> dict[str, dict[str, Any]]:
-    return settings.model_dump(mode="json", include=_TRAINING_TABLES, exclude_unset=True)
+    tables = settings.model_dump(mode="json", include=_TRAINING_TABLES, exclude_unset=True)
+    return {name: keys for name, keys in tables.items() if keys}

@@ -254,3 +254,10 @@ def test_a_last_row_of_totals_is_left_out_unless_an_event_refers_to_it(save, rea
     tables = read("ts,user_id,item_id,rating\n5,1,a,4\nTotal:,,,4\n", items=items)
     assert (tables.events.height, tables.items.rows(), len(tables.notes)) == (1, [("a", 1)], 2)
     assert read("user_id,item_id\n1,Total\n", items=items).items.height == 2
+
+
+def test_one_columns_decimal_mark_settles_the_others(read_items):
+    assert read_items("item_id;price;stock\n;EUR;pcs\na;19,99;12.000\n").items.rows() == [("a", 19.99, 12_000)]
+    assert read_items('item_id,price,stock\na,19.99,"12,000"\n').items.rows() == [("a", 19.99, 12_000)]
+    with pytest.raises(InputError, match=r"line 2: stock '12.000' has a point .* --decimal comma"):
+        read_items("item_id;stock\na;12.000\n")

@@ -80,7 +80,8 @@ class LiveFunnel:
         self.position = news.position
         for change in news.changes:
             _attempt(self._apply_change, change)
-        if events := self.since_training(news.events):
+        counted = self.funnel.last_numbers.get(news.position.store, 0)  # in the trends, even those of erased users
+        if events := self.since_training([event for event in news.events if event.number > counted]):
             _attempt(updates.observe, self.funnel, events)
             _attempt(self.bursts.observe, events)
 

@@ -4,7 +4,7 @@ folders    which file holds which table
 batches    a file's rows, a batch at a time; `text` decodes, `delimited` splits CSV and its kin, `sizes` guards
 names      which column is which
 sheet      the rows of several files, each with the line that it came from
-values     text to ids, numbers, lists and vectors; `times` does instants, and `attributes` guesses types
+values     text to ids, numbers, lists and vectors; `times`, `decimals` and `attributes` do what takes judgement
 frames     one table's files as a typed frame, with an `account` of how they were read
 exports    a live service's data; `layering` lays it over older data, and `overlap` finds the events in both
 joining    every DATA as one set of `tables`

@@ -12,10 +12,11 @@ from recsieve_shared.errors import InputError
 from recsieve_train.reading.account import Account, ColumnAccount
 from recsieve_train.reading.attributes import stray_text, to_attribute
 from recsieve_train.reading.batches import read_batches
+from recsieve_train.reading.decimals import decimal_mark
 from recsieve_train.reading.delimited import LINE
 from recsieve_train.reading.names import Naming
 from recsieve_train.reading.sheet import FILE, Sheet, stack
-from recsieve_train.reading.source import Source
+from recsieve_train.reading.source import Dialect, Source
 from recsieve_train.reading.times import to_times
 from recsieve_train.reading.values import (
     is_list_of_nested,
@@ -31,7 +32,7 @@ from recsieve_train.reading.values import (
 Groups = Sequence[Sequence[Path]]  # a table's files in each DATA, which may write dates and numbers in its own way
 
 
-_TOTAL = r"(?i)^(grand |sub)?(totals?|sum)\s*:?$"
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum)\s*:?")
 
 
 @dataclass
@@ -58,20 +59,29 @@ class FrameReader:
         frames = []
         for files in groups:
             sheet, heading = self._gather(files, naming)
-            sheet = self._without_total(sheet, naming, in_events)
+            if in_events is not None and sheet.rows.height:
+                sheet = self._without_total(sheet, in_events)
             if sheet.rows.is_empty():
                 self.notes.append(f"{files[0]}: has no rows")
                 continue
-            with sheet.naming_lines():
-                typed = [self._typed(table, column) for column in sheet.rows.drop(LINE, FILE)]
-            for column in typed:
-                if table in ("items", "users") and column.name not in (*naming.needed, "title"):
-                    self.notes += stray_text(sheet, column)
-            rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
-            needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
-            frames.append(self._complete(sheet, rows, needed))
-            self.accounts.append(_account(table, sheet, heading, typed))
+            # Rows of units or sums have no id, and must be gone before they can make a column text.
+            frames.append(self._frame(Sheet(files, self._complete(sheet, sheet.rows, naming.needed)), heading, naming))
         return frames
+
+    def _frame(self, sheet: Sheet, heading: _Heading, naming: Naming) -> pl.DataFrame:
+        table, cells = naming.table, sheet.rows.drop(LINE, FILE)
+        with sheet.naming_lines():
+            amounts = [column for column in cells if _may_be_amounts(table, column.name)]
+            has_semicolons = any("semicolons" in form for form in heading.forms)
+            mark = self.source.decimal or decimal_mark(amounts, has_semicolons=has_semicolons)
+            typed = [self._typed(table, column, replace(self.source, decimal=mark)) for column in cells]
+        self.accounts.append(_account(table, sheet, heading, typed))
+        for column in typed:
+            if _may_be_amounts(table, column.name):
+                self.notes += stray_text(sheet, column)
+        rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
+        needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
+        return self._complete(sheet, rows, needed)
 
     def _gather(self, files: Sequence[Path], naming: Naming) -> tuple[Sheet, _Heading]:
         dialect = self.source if naming.table == "events" else replace(self.source, header=())
@@ -95,16 +105,10 @@ class FrameReader:
             rows = self._spread_properties(Sheet(files, rows))
         return Sheet(files, rows), heading
 
-    def _without_total(self, sheet: Sheet, naming: Naming, in_events: pl.Series | None) -> Sheet:
-        """A spreadsheet's last row may sum its columns up. It lacks an id, or has Total for one that no event uses."""
-        last = [to_text(cell) for cell in sheet.rows.tail(1).select(sheet.columns) if not cell.dtype.is_nested()]
-        if not any(cell.str.contains(_TOTAL).any() for cell in last):
-            return sheet
-        ids = [cell for cell in last if cell.name in naming.needed]
-        named_so = in_events is not None and any(
-            cell.str.contains(_TOTAL).any() and cell.item() not in in_events for cell in ids
-        )
-        if not named_so and not any(cell.has_nulls() for cell in ids):
+    def _without_total(self, sheet: Sheet, in_events: pl.Series) -> Sheet:
+        """A spreadsheet's last row may sum its columns up. An id that an event uses is no such row."""
+        last = sheet.rows[in_events.name][-1]
+        if not isinstance(last, str) or not _TOTAL.fullmatch(last) or last in in_events:
             return sheet
         self.notes.append(f"{sheet.where(sheet.rows.height - 1)}: is a row of totals, and is left out")
         return Sheet(sheet.files, sheet.rows.head(-1))
@@ -121,18 +125,18 @@ class FrameReader:
         in_order = rows.sort("timestamp", maintain_order=True)
         return in_order.group_by("item_id", maintain_order=True).agg(pl.last(LINE, FILE), **latest)
 
-    def _typed(self, table: str, cells: pl.Series) -> pl.Series:
+    def _typed(self, table: str, cells: pl.Series, dialect: Dialect) -> pl.Series:
         match table, cells.name:
             case ("events", "event_id") | ("links", "friend_id") | (_, "user_id" | "item_id"):
                 return to_ids(cells)
             case ("events", "timestamp") | ("items", "created_at"):
-                return to_times(cells, self.source)
+                return to_times(cells, dialect)
             case "events", "event":
                 return to_text(to_text(cells).str.strip_chars().str.to_lowercase())
             case "events", "rating":
-                return to_numbers(cells, self.source.decimal)
+                return to_numbers(cells, dialect.decimal)
             case "links", "weight":
-                weights = to_numbers(cells, self.source.decimal)
+                weights = to_numbers(cells, dialect.decimal)
                 refuse(cells, ~weights.is_between(0, 1e30), "must be a number from 0 to 1e30")
                 return weights
             case "items", "title" if cells.dtype == pl.List:
@@ -148,9 +152,9 @@ class FrameReader:
         if is_list_of_nested(cells):
             self.notes.append(f"The {table}' {cells.name} has lists or objects in its lists, and is left out")
             return cells.clear(len(cells))
-        return to_attribute(cells, self.source)
+        return to_attribute(cells, dialect)
 
-    def _complete(self, sheet: Sheet, rows: pl.DataFrame, needed: list[str]) -> pl.DataFrame:
+    def _complete(self, sheet: Sheet, rows: pl.DataFrame, needed: Sequence[str]) -> pl.DataFrame:
         """Real exports have rows without an id, such as guests' purchases. They are counted, and left out."""
         keep = pl.repeat(True, rows.height, eager=True)
         for name in needed:
@@ -164,6 +168,12 @@ class FrameReader:
     def note(self, count: int, what: str) -> None:
         if count:
             self.notes.append(f"{count:,} {what}")
+
+
+def _may_be_amounts(table: str, name: str) -> bool:
+    if table in ("events", "links"):
+        return name in ("rating", "weight")
+    return name not in ("item_id", "user_id", "title", "tags", "embedding", "created_at")
 
 
 def _account(table: str, sheet: Sheet, heading: _Heading, typed: Sequence[pl.Series]) -> Account:
