@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pandas as pd
+import polars as pl
 import pytest
 
 import recsieve
@@ -61,6 +63,18 @@ def test_reaches_every_endpoint_over_one_connection(calls, service, second, tmp_
     assert all(
         path.startswith(("/v1/console", "/v1/export", "/v1/recommend", "/healthz", "/metrics")) for _, path in left
     )
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+def test_rows_may_be_a_frame_with_missing_values(reader, frame):
+    rows = {"item_id": ["x", "y"], "price": [1.5, None], "created_at": [datetime(2025, 3, 1, tzinfo=UTC), None]}
+    with recsieve.Client(reader.url, ADMIN_KEY) as client:
+        client.put_items(frame(rows))
+        page = client.rank(None, ["x", "y"], fields=["price", "created_at"])
+    assert {item["item_id"]: list(item["fields"].values()) for item in page["items"]} == {
+        "x": [1.5, "2025-03-01T00:00:00Z"],
+        "y": [None, None],
+    }
 
 
 @pytest.mark.parametrize("item_id", ["..", ".", "a/../b", "50%?#", "é\n"])

@@ -1,5 +1,6 @@
 import pytest
 
+from recsieve_rank.ranker import Ranker
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.route import Offer
 from tests.service.calls import ids, ok, refused
@@ -28,6 +29,15 @@ def test_explaining_changes_no_list_and_gives_a_reason_for_each_route(reader):
         assert sorted(reason["route"] for reason in after.pop("reasons")) == sorted(before["routes"])
         assert after.pop("effects")
         assert after == before
+
+
+def test_without_explain_a_route_and_the_ranker_are_each_asked_once(reader, monkeypatch):
+    calls = []
+    for kind, name in ((ROUTES["tags"], "retrieve"), (Ranker, "score")):
+        method = getattr(kind, name)
+        monkeypatch.setattr(kind, name, lambda *given, method=method: calls.append(method.__name__) or method(*given))
+    reader.recommend(user_id="7")
+    assert calls == ["retrieve", "score"]
 
 
 def test_a_reason_goes_when_the_event_that_it_names_is_removed(service):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
-from recsieve.library.asking import Answer, Asking, Id, ListOptions, Question, as_json
+from recsieve.library.asking import Answer, Asking, Id, ListOptions, PandasFrame, Question, as_json
 from recsieve.library.connection import Connection, in_path
 from recsieve_shared.errors import InputError
 from recsieve_shared.files import replacing
@@ -16,7 +16,10 @@ from recsieve_shared.schemas.models import Listing, Outcome
 from recsieve_shared.schemas.users import UserSample
 from recsieve_shared.schemas.writes import Deleted, Receipt, Stored
 
-Rows = Iterable[Mapping[str, Any]]
+if TYPE_CHECKING:
+    import polars as pl
+
+Rows: TypeAlias = "Iterable[Mapping[str, Any]] | pl.DataFrame | PandasFrame"
 
 _PATIENCE = 600  # seconds, for a call that may load a model or read a whole store
 _CHUNK_BYTES = 1 << 20

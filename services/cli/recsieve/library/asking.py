@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -13,6 +13,12 @@ from recsieve_shared.schemas.lists import Page, Recalled, Verdict
 Id = str | int
 Question = Literal["recommend", "similar", "recall", "rank", "why-not"]
 Answer = TypeVar("Answer")
+
+
+class PandasFrame(Protocol):
+    """Known by a method that only it has, since recsieve doesn't depend on pandas."""
+
+    def iterrows(self) -> Any: ...
 
 
 class VisitOptions(TypedDict, total=False):
@@ -70,6 +76,11 @@ def as_json(body: object) -> bytes:
 
 
 def _plain(value: Any) -> Any:
+    """By their methods, so that a client imports none of these libraries."""
+    if hasattr(value, "to_dicts"):  # a polars frame
+        return value.to_dicts()
+    if hasattr(value, "iterrows"):  # a pandas frame, whose NaT and NA are missing values too
+        return value.astype(object).where(value.notna(), None).to_dict("records")
     if hasattr(value, "tolist"):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else list(value)

@@ -2,19 +2,13 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from recsieve.library.asking import PandasFrame
 from recsieve_shared.errors import InputError
-
-
-class PandasFrame(Protocol):
-    """Known by a method that only it has, since recsieve doesn't depend on pandas."""
-
-    def iterrows(self) -> Any: ...
-
 
 Table = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 

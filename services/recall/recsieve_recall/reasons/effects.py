@@ -1,8 +1,8 @@
 """What moved each item's score."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,8 @@ from recsieve_shared.schemas.reasons import Effect
 _MOST_EFFECTS = 5
 _LEAST_CHANGE = 0.01  # as a share of the score
 
+log = logging.getLogger("recsieve")
+
 
 async def effects_on(passage: Passage, scored: Round, places: np.ndarray) -> list[list[Effect]]:
     """For the candidates at these places, the largest first. There are none without a ranker."""
@@ -23,10 +25,12 @@ async def effects_on(passage: Passage, scored: Round, places: np.ndarray) -> lis
     rows = replace(scored.rows, numbers=scored.rows.numbers[:, places], codes=scored.rows.codes[:, places])
     ranked = scored.ranked[places]
     changes = {"bursts": scored.scores[places] - ranked}
-    with suppress(Exception):  # the page stands, even if the rank service has gone since
+    try:
         for cause, without in _each_left_out(passage.ranker.schema, rows):
             changes[cause] = ranked - await passage.rank(without)
-            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # plain requests take their turns in between
+    except Exception:
+        log.exception("the ranker failed after it had scored a page, so the page lacks some effects")
 
     effects = []
     for score, row in zip(ranked.tolist(), np.array(list(changes.values())).T.tolist(), strict=True):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from recsieve_recall.funnel import best_first
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.selection import Selection
 from recsieve_recall.pages.layout import Layout
@@ -84,25 +83,31 @@ def _at_gate(item: int, request: WhyNotRequest, passage: Passage, selection: Sel
     return None
 
 
-async def _in_funnel(item: int, n: int, passage: Passage, layout: Layout) -> _Fate:
+def _standing(item: int, passage: Passage) -> tuple[int, float]:
+    """Its rank among all that the request has scored, and its score. Of equals, recall's first comes first."""
     scores = {
         candidate: score
         for scored in passage.rounds
         for candidate, score in zip(scored.candidates.items.tolist(), scored.scores.tolist(), strict=True)
     }
-    candidates, recalled = len(scores), item in scores
-    if not recalled:
-        alone = passage.funnel.given(passage.user, np.array([item], np.int32))
-        scores[item] = float((await passage.score(passage.user, alone))[0])
-    rank = best_first(np.array(list(scores.values()))).tolist().index(list(scores).index(item)) + 1
-    score, ranked = scores[item], f"{ordinal(rank)} of {candidates:,} candidates"
+    return sorted(scores, key=lambda candidate: -scores[candidate]).index(item) + 1, scores[item]
+
+
+async def _in_funnel(item: int, n: int, passage: Passage, layout: Layout) -> _Fate:
+    candidates = {candidate for scored in passage.rounds for candidate in scored.candidates.items.tolist()}
+    if item not in candidates:  # it is scored as if it were one
+        await passage.score(passage.user, passage.funnel.given(passage.user, np.array([item], np.int32)))
+    rank, score = _standing(item, passage)
+    ranked = f"{ordinal(rank)} of {len(candidates):,} candidates"
 
     page = [entry.item for entry in layout.entries()]
     if item in page:
         return _Fate("shown", f"It is {ordinal(page.index(item) + 1)} on the page.", rank, score)
     if position := layout.pinned_to(item):
         return _Fate("rule", f"The scenario pins it to position {position}, which is on another page.", rank, score)
-    if not recalled:
+    if item not in candidates:
+        if "ranker" in passage.degraded:
+            return _Fate("not_recalled", f"{_offered_by(item, passage)}.")
         text = f"{_offered_by(item, passage)}. The ranker would have put it {ordinal(rank)}."
         return _Fate("not_recalled", text, rank, score)
     if field := layout.crowded_out_by(item, score):
@@ -120,6 +125,4 @@ def _offered_by(item: int, passage: Passage) -> str:
     routes = [name for name, offer in offers.items() if (offer.scores[offer.items == item] > 0).any()]
     if not routes:
         return "No route offered it"
-    return (
-        f"It was offered by {', '.join(routes)}, but too far down to be among the {len(candidates.items):,} candidates"
-    )
+    return f"It was offered by {', '.join(routes)}, but too far down to be a candidate"
