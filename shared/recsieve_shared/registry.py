@@ -21,17 +21,20 @@ _DRAFT_SECONDS = 3600
 _MOST_LENT = 2
 
 
-class Summary(BaseModel):
+class Summary(BaseModel, use_attribute_docstrings=True):
     """What checking an artifact found out."""
 
     version: str
     size: int
+    """In bytes."""
     rankers: list[str]
     items: int | None = None
     """The size of its catalogue. A click model has none."""
     below_baseline: bool = False
+    """On its own held-out events it did worse than a baseline."""
     evaluation: Evaluation | None = None
     added: float = Field(default_factory=time.time)
+    """Seconds since 1970."""
 
 
 class Index(BaseModel):

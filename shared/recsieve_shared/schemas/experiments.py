@@ -61,7 +61,7 @@ class Estimate(BaseModel):
     high: float
 
 
-class ArmResult(BaseModel):
+class ArmResult(BaseModel, use_attribute_docstrings=True):
     name: str
     users: int
     lists: int
@@ -73,7 +73,7 @@ class ArmResult(BaseModel):
     """This arm's rate less the control's. None for the control, and while either has too few users."""
 
 
-class Report(BaseModel):
+class Report(BaseModel, use_attribute_docstrings=True):
     experiment: Experiment
     arms: list[ArmResult]
     verdict: Literal["too_early", "winner", "uneven_split"]
@@ -83,11 +83,12 @@ class Report(BaseModel):
     paused: str | None = None
     """Why no user is being split just now."""
     stopped: float | None = None
+    """Seconds since 1970."""
     promoted: str | None = None
     """The arm that was promoted."""
 
 
-class Defaults(BaseModel):
+class Defaults(BaseModel, use_attribute_docstrings=True):
     """What promoted arms have changed, besides the active model."""
 
     ranker: str | None = None
@@ -96,7 +97,7 @@ class Defaults(BaseModel):
     """The scenario that serves in the place of each that is asked for. The key "" is for requests that name none."""
 
 
-class Experiments(BaseModel):
+class Experiments(BaseModel, use_attribute_docstrings=True):
     running: Report | None
     finished: list[Report]
     """Newest first."""

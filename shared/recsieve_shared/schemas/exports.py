@@ -8,7 +8,7 @@ from recsieve_shared.schemas.values import Name
 _MOST = 2**53  # Redis's scripts count in doubles
 
 
-class Extent(BaseModel):
+class Extent(BaseModel, use_attribute_docstrings=True):
     """Where the store's log ends just now."""
 
     format: int

@@ -21,7 +21,7 @@ class Outcome(BaseModel):
     active: bool
 
 
-class Listing(BaseModel):
+class Listing(BaseModel, use_attribute_docstrings=True):
     active: str | None
     previous: str | None
     """What a rollback returns to."""

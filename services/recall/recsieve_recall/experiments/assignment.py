@@ -2,12 +2,21 @@
 
 import os
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
-from recsieve_recall.experiments.split import Assignment, Split
+from recsieve_recall.experiments.split import Split
 from recsieve_recall.live.model import Model
 from recsieve_shared.registry import Index, Summary
 from recsieve_shared.schemas.experiments import Design
 from recsieve_shared.schemas.lists import Visit
+
+
+class Assignment(NamedTuple):
+    model: Model
+    ranker: str | None
+    scenario: str | None
+    arm: str | None
+    request_id: str
 
 
 class Assigner:

@@ -42,7 +42,8 @@ class Totals:
     squares: float = 0
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        counts = self.users + other.users, self.lists + other.lists, self.taken + other.taken
+        return Totals(*counts, self.rates + other.rates, self.squares + other.squares)
 
     def count(self, lists: int, taken: int, times: int) -> None:
         """Adds a user, or with `times` of -1 takes one away. A list can be taken before it is noted as served."""

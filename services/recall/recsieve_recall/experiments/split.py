@@ -5,9 +5,7 @@ import time
 from bisect import bisect
 from hashlib import blake2b
 from itertools import accumulate
-from typing import NamedTuple
 
-from recsieve_recall.live.model import Model
 from recsieve_shared.schemas.experiments import Experiment
 
 
@@ -50,11 +48,3 @@ class Split:
     def _request_id(self, user_id: str, list_id: str) -> str:
         check = blake2b(f"{list_id}-{user_id}".encode(), digest_size=4, key=self._key).hexdigest()
         return f"{self._prefix}{list_id}-{check}"
-
-
-class Assignment(NamedTuple):
-    model: Model
-    ranker: str | None
-    scenario: str | None
-    arm: str | None
-    request_id: str

@@ -13,7 +13,7 @@ _BUSY_SECONDS = 0.0003  # of the event loop's own time during a slice, which sho
 
 
 async def replay(store: Store, live: LiveFunnel, *, gently: bool) -> None:
-    """The thread competes with requests for the interpreter. Gently, it takes a third of the time while there are any."""
+    """Its thread competes with requests for the interpreter. `gently` leaves them two thirds of the time."""
     more = True
     while more:
         news = await store.read(live.position)
