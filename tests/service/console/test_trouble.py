@@ -46,7 +46,7 @@ def test_markup_stays_text_and_pictures_learn_nothing(page, start):
     press(page, "Compare their lists")
     expect(page.locator("ol.items").first).to_contain_text(MARKUP)
     go_to(page, "Experiments")
-    expect(page.get_by_role("rowheader").first).to_contain_text(MARKUP[:64])
+    expect(page.locator(".arm").first).to_contain_text(MARKUP[:64])
     assert page.evaluate("[window.ran, document.querySelectorAll('main script').length]") == [None, 0]
 
 

@@ -30,7 +30,7 @@ def test_a_list_follows_the_keyboard_and_explains_itself_and_nothing_is_stored(p
     expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text(first["fields"]["title"])
     page.keyboard.press("Enter")
     verdict = ok(service.api.post("/v1/why-not", json={"item_id": first["item_id"], **request}))
-    expect(page.get_by_role("dialog")).to_contain_text(verdict["text"])
+    expect(page.get_by_role("dialog")).to_contain_text(verdict["text"].replace("`", ""))
     page.keyboard.press("Escape")
 
     press(page, "Guest")
@@ -122,8 +122,9 @@ def test_an_experiment_is_started_watched_stopped_and_promoted(page, service):
 
     sign_in(page, service, "view=experiments")
     report = start("one")
+    expect(report.locator(".arm").first).not_to_contain_text("ranker")
     arms = [service.recommend(user_id=user)["arm"] for user in range(1, 11)]
-    expect(report.locator("td:nth-child(2)")).to_have_text([str(arms.count(arm)) for arm in ("control", "challenger")])
+    expect(report.locator(".arm")).to_contain_text([f"{arms.count(arm)} user" for arm in ("control", "challenger")])
     press(report, "Stop")
     confirm(page, "Stop")
     assert "arm" not in service.recommend(user_id=1)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from recsieve.client import Client
-from recsieve.demo.pictures import pictured
+from recsieve.demo.pictures import dressed
 from recsieve.demo.visitors import Visitors
 from recsieve.library.connection import ServiceError
 from recsieve.terminal import console
@@ -18,7 +18,7 @@ def open_shop(folder: Path, url: str, keys: Keys) -> None:
     """The folder holds the simulated data in shop/, and the model bestsellers.rsv."""
     with Client(url, keys.admin) as service:
         personal = _once_ready(service)
-        service.put_items(pictured(folder / "shop"))
+        service.put_items(dressed(folder / "shop"))
         bestsellers = service.push(folder / "bestsellers.rsv", activate=False).version
         arms = [{"name": "bestsellers", "model": bestsellers}, {"name": "personal", "model": personal}]
         service.start_experiment({"name": "Personal lists against bestsellers", "arms": arms})

@@ -1,5 +1,6 @@
 """A drawing for each simulated item, as an address that holds the picture itself."""
 
+from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
@@ -51,10 +52,14 @@ _OUTLINES = {  # SVG paths in a square of 24
 }
 
 
-def pictured(shop: Path) -> list[dict[str, str]]:
-    """Rows that give each item an `image`. A simulated title ends in a colour and a kind of goods."""
-    titles = pl.read_parquet(shop / "items.parquet", columns=["item_id", "title"])
-    return [{"item_id": item_id, "image": _picture(*title.split()[-2:])} for item_id, title in titles.iter_rows()]
+def dressed(shop: Path) -> list[dict[str, str]]:
+    """Rows that give each item an `image` and a title of its own. A simulated title ends in colour and goods."""
+    rows, namesakes = [], Counter[str]()
+    for item_id, title in pl.read_parquet(shop / "items.parquet", columns=["item_id", "title"]).iter_rows():
+        namesakes[title] += 1
+        numbered = title if namesakes[title] == 1 else f"{title} {namesakes[title]}"
+        rows.append({"item_id": item_id, "title": numbered, "image": _picture(*title.split()[-2:])})
+    return rows
 
 
 def _picture(colour: str, goods: str) -> str:

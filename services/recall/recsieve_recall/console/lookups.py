@@ -13,6 +13,7 @@ from recsieve_recall.funnel import Funnel
 from recsieve_recall.known.attributes import Attributes, Words
 from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.live.worker import Worker
+from recsieve_recall.tables.top import top
 from recsieve_shared.vocabulary import MISSING
 
 _PICTURE_NAME = re.compile("image|img|picture|photo|poster|cover|thumb")
@@ -39,7 +40,7 @@ class Lookups:
         """The item with this id, and then the most popular of those whose titles have these words."""
         funnel = self.worker.model().recommender().funnel
         titled = await items_titled(funnel.catalogue, query.text)
-        hottest = titled[np.argsort(-funnel.popular.heat.take(titled, mode="clip"), kind="stable")[: query.n]]
+        hottest = titled[top(funnel.popular.heat.take(titled, mode="clip"), query.n)]
         items = dict.fromkeys([*funnel.catalogue.ids.known([query.text.strip()]).tolist(), *hottest.tolist()])
         ids = [funnel.catalogue.ids[item] for item in items][: query.n]
         return Cards(items=[Card(item_id=item_id, fields=_fields(funnel.catalogue, item_id)) for item_id in ids])

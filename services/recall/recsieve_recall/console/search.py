@@ -19,11 +19,13 @@ async def items_titled(catalogue: Catalogue, text: str) -> np.ndarray:
     if not (isinstance(column, Words) and words):
         return np.empty(0, np.int64)
     titles = await _holding(column.words, words)
+    matching = np.zeros(len(column.words) + 1, bool)  # the last stands for titles that are put meanwhile
+    matching[titles] = True
     found = [np.empty(0, np.int64)]
     for first in range(0, len(column.codes) if titles else 0, _ITEMS_PER_TURN):
         starts, ends = column.codes.spans[first : first + _ITEMS_PER_TURN].T
         titled = np.flatnonzero(ends > starts)
-        found.append(first + titled[np.isin(column.codes.values[starts[titled]], titles, kind="table")])
+        found.append(first + titled[matching.take(column.codes.values[starts[titled]], mode="clip")])
         await asyncio.sleep(0)
     return np.concatenate(found)
 

@@ -40,9 +40,9 @@ export async function call(method, path, body) {
     response = await fetch(path, { method, body, headers: { Authorization: `Bearer ${key}` }, cache: "no-store" });
     answer = await response.json();
   } catch {
-    throw new Refusal(0, "Check that recsieve serve is running, and that this address still reaches it.");
+    throw new Refusal(0, "Check that `recsieve serve` is running, and that this address still reaches it.");
   }
   if (response.status in KEY_PROBLEMS && key === session.key) session.end(KEY_PROBLEMS[response.status]);
-  if (!response.ok) throw new Refusal(response.status, answer.detail);
+  if (!response.ok) throw new Refusal(response.status, answer.detail ?? response.statusText);
   return answer;
 }

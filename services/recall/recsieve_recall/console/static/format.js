@@ -5,6 +5,8 @@ const written = (options) => dashed(new Intl.NumberFormat("en", options).format)
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const UNITS = { year: 31_557_600, month: 2_629_800, day: 86_400, hour: 3600, minute: 60 };
 
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
 export const count = written({ maximumFractionDigits: 0 });
 export const figure = written({ maximumSignificantDigits: 3 });
 export const percent = written({ style: "percent", maximumFractionDigits: 1 });

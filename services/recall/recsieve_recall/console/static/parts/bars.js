@@ -14,9 +14,9 @@ export function signedBar(share) {
   return h("span.bar.centred", { ariaHidden: true }, h(share < 0 ? "i.bad" : "i.accent", { style: placed(...ends) }));
 }
 
-/** An estimate and its interval, on a scale from `least` to `most`. */
-export function interval({ value, low, high }, least, most, tone) {
-  const at = (number) => (number - least) / (most - least || 1);
+/** An estimate and its interval, on a scale from 0 to `most`. */
+export function interval({ value, low, high }, most, tone) {
+  const at = (number) => number / (most || 1);
   const dot = h(`b.${tone}`, { style: { left: `${100 * at(value)}%` } });
   return h("span.bar.interval", { ariaHidden: true }, h(`i.${tone}`, { style: placed(at(low), at(high)) }), dot);
 }

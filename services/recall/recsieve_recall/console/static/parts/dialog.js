@@ -1,5 +1,6 @@
 import { Refusal } from "../api.js";
 import { fill, h } from "../dom.js";
+import { prose } from "./layout.js";
 
 /** Opens over the page. Escape closes it, and the focus returns to where it was. */
 export function dialog(title, ...content) {
@@ -47,7 +48,7 @@ export async function busy(button, problem, work) {
     return true;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    fill(problem, error.message);
+    fill(problem, prose(error.message));
     return false;
   } finally {
     button.ariaBusy = null;

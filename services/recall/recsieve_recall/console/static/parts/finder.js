@@ -19,13 +19,18 @@ export function finder({ id, label, shop, onpick, anyId = false }) {
   });
   let matches = [],
     chosen = 0,
+    searching = false,
     timer;
 
   async function search() {
     const text = input.value;
     if (!text.trim()) return show([]);
+    if (searching) return; // one at a time, since a large catalogue takes a while to read
+    searching = true;
     const found = await get("v1/console/items", { text }).catch((error) => ({ items: [], problem: error.message }));
-    if (text !== input.value) return;
+    searching = false;
+    if (text !== input.value) return search();
+    if (document.activeElement !== input) return;
     if (anyId && !found.items.length && !found.problem) found.items.push({ item_id: text });
     show(found.items, found.problem ?? "No item has that id, or those words in its title.");
   }

@@ -13,6 +13,9 @@ export const notice = (title, advice, ...more) => h("div.notice", h("h2", title)
 
 export const badge = (text, tone) => h(tone ? `span.badge.${tone}` : "span.badge", text);
 
+/** The service's sentences put names in backticks. */
+export const prose = (text) => text.split(/`([\w -]+)`/).map((part, place) => (place % 2 ? h("code", part) : part));
+
 export const labelled = (text, control) => h("label", h("span", text), control);
 
 /** `choices` are names, or [value, name] pairs. */
@@ -43,7 +46,7 @@ export function table(columns, rows) {
 /** Why there are no lists to show, if there are none. */
 export function noLists({ model, shop }) {
   const link = h("a", { href: "#view=models" }, "Go to Models");
-  if (!model) return notice("No model is active", "Train one with recsieve train, and then upload it.", link);
+  if (!model) return notice("No model is active", prose("Train one with `recsieve train`, and then upload it."), link);
   if (!shop) return notice("This is a click model", "It scores rows at /v1/predict, and gives no lists.", link);
   return null;
 }

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../api.js";
 import { fill, h } from "../dom.js";
-import { notice } from "./layout.js";
+import { notice, prose } from "./layout.js";
 
 const RETRY_MS = 3000;
 
@@ -34,7 +34,9 @@ export function region(load, render, { every } = {}) {
 
   function poll(turn, pause) {
     if (turn !== latest || !element.isConnected) return;
-    if (document.hidden) setTimeout(poll, pause, turn, pause);
+    // Replacing a button would lose a click on it, or the focus that a dialog hands back.
+    if (document.hidden || element.matches(":active") || document.querySelector("dialog[open]"))
+      setTimeout(poll, pause, turn, pause);
     else refresh({ quietly: true });
   }
 
@@ -44,7 +46,7 @@ export function region(load, render, { every } = {}) {
 
 function failure(error, retry) {
   const title = error.status ? "The service refused" : "The service doesn't answer";
-  const shown = notice(title, error.message, h("button", { id: "retry", onclick: () => retry() }, "Try again"));
+  const shown = notice(title, prose(error.message), h("button", { id: "retry", onclick: () => retry() }, "Try again"));
   shown.role = "alert";
   return shown;
 }

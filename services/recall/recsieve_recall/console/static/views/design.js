@@ -24,11 +24,20 @@ function form(listing, scenarios, done) {
   const name = h("input", { required: true, maxLength: 64 });
   const [problem, start] = [h("p.problem", { role: "alert" }), h("button.primary", "Start")];
   const [arms, rows] = [[], h("div.stack")];
+  const more = h("button", { type: "button", onclick: () => addArm() }, "Add an arm");
+  const fewer = h("button", { type: "button", onclick: removeArm }, "Remove the last");
 
   function addArm(called = `arm ${arms.length + 1}`) {
     const arm = armFields(called, listing, scenarios);
     arms.push(arm);
     rows.append(arm.element);
+    fewer.hidden = arms.length <= 2;
+  }
+
+  function removeArm() {
+    arms.pop().element.remove();
+    fewer.hidden = arms.length <= 2;
+    more.focus();
   }
 
   async function submit(event) {
@@ -40,14 +49,13 @@ function form(listing, scenarios, done) {
   addArm("control");
   addArm("challenger");
   queueMicrotask(() => name.focus());
-  const more = h("button", { type: "button", onclick: () => addArm() }, "Add an arm");
   return h(
     "form.stack",
     { onsubmit: submit },
     labelled("Experiment's name", name),
     rows,
     problem,
-    h("div.row", start, more),
+    h("div.row", start, more, fewer),
   );
 }
 
@@ -62,6 +70,7 @@ function armFields(called, { active, models }, scenarios) {
   function offerRankers(version) {
     const { rankers = [] } = versions.find((one) => one.version === (version || active)) ?? {};
     fill(ranker, [...select([["", "Default"], ...rankers], "").options]);
+    ranker.value = "";
   }
 
   offerRankers("");

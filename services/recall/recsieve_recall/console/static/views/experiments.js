@@ -2,10 +2,10 @@
 
 import { call, get, post } from "../api.js";
 import { h } from "../dom.js";
-import { count, percent, points, since } from "../format.js";
+import { counted, percent, points, since } from "../format.js";
 import { interval } from "../parts/bars.js";
 import { confirmAction } from "../parts/dialog.js";
-import { badge, heading, noLists, notice, table } from "../parts/layout.js";
+import { badge, heading, noLists, notice } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import design from "./design.js";
 
@@ -47,33 +47,48 @@ function noneRunning(scenarios, changed) {
 }
 
 /** Only the running experiment has `changed`, and buttons. */
-function report({ experiment, arms, verdict, winner, summary, paused, stopped, promoted }, changed) {
-  const rates = arms.map((arm) => arm.rate).filter(Boolean);
-  const [least, most] = [Math.min(...rates.map((rate) => rate.low)), Math.max(...rates.map((rate) => rate.high))];
-  const range = (estimate, write) =>
-    estimate ? [write(estimate.value), h("p.muted.small", `${write(estimate.low)} to ${write(estimate.high)}`)] : "–";
-  const rows = arms.map((arm, place) => [
-    [
-      h("div.row.tight", arm.name, place === 0 && badge("control"), arm.name === promoted && badge("promoted", "good")),
-      h("p.muted.small", describe(experiment.arms[place])),
-    ],
-    count(arm.users),
-    count(arm.lists),
-    arm.rate && interval(arm.rate, least, most, arm.name === winner ? "accent" : "grey"),
-    range(arm.rate, percent),
-    range(arm.gain, points),
-    changed && promoteButton(arm.name, place, winner, changed),
-  ]);
+function report(found, changed) {
+  const { experiment, verdict, summary, paused, stopped } = found;
   const times = `Started ${since(experiment.started)}${stopped ? `, stopped ${since(stopped)}` : ""}`;
   const title = h("div", h("h2.row", experiment.name, badge(...VERDICTS[verdict])), h("p.muted", times));
   return h(
     "section.panel",
     { ariaLabel: experiment.name },
     h("div.heading", title, changed && stopButton(changed)),
-    h("p.verdict", summary),
+    h(verdict === "uneven_split" ? "p.problem" : "p.verdict", summary),
     paused && h("p.problem", `Paused: ${paused}`),
-    table(["Arm", "Users", "Lists", "", "Lists taken from", "Gain, in points", ""], rows),
+    h(
+      "ul",
+      found.arms.map((_, place) => armRow(found, place, changed)),
+    ),
+    h(
+      "p.muted.small",
+      "The rate is the share of a user's lists that they took something from, averaged over users. The gain is over the control, in percentage points.",
+    ),
   );
+}
+
+function armRow({ experiment, arms, winner, promoted }, place, changed) {
+  const { name, users, lists, rate, gain } = arms[place];
+  const highest = Math.max(...arms.map((arm) => arm.rate?.high ?? 0));
+  return h(
+    "li.arm",
+    h(
+      "div",
+      h("h3.row.tight", name, place === 0 && badge("control"), name === promoted && badge("promoted", "good")),
+      h("p.muted.small", describe(experiment.arms[place])),
+      h("p.muted.small", `${counted(users, "user")} · ${counted(lists, "list")}`),
+    ),
+    h("div", rate && interval(rate, highest, name === winner ? "accent" : "grey")),
+    estimate("Rate", rate, percent),
+    estimate("Gain", gain, points),
+    h("div", changed && promoteButton(name, place, winner, changed)),
+  );
+}
+
+function estimate(label, figures, write) {
+  const range = figures && h("p.muted.small", `${write(figures.low)} to ${write(figures.high)}`);
+  return h("div", h("p", h("span.muted.small", `${label} `), h("b", write(figures?.value))), range);
 }
 
 function describe({ model, ranker, scenario }) {

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, ms, percent } from "../format.js";
+import { count, ms, percent, sum } from "../format.js";
 import { bar } from "../parts/bars.js";
 import { heading, noLists, panel, table } from "../parts/layout.js";
 import { region } from "../parts/region.js";
@@ -15,8 +15,6 @@ const STAGES = {
   rank: "Scores each candidate",
   page: "Applies rules, and answers",
 };
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 export default function funnel(overview) {
   const top = heading("Funnel", "How the catalogue becomes one visitor's list, and where the time goes.");

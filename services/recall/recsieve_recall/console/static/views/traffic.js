@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, figure, ms, percent } from "../format.js";
+import { count, figure, ms, percent, sum } from "../format.js";
 import { heading, labelled, notice, select } from "../parts/layout.js";
 import { plot } from "../parts/plot.js";
 import { region } from "../parts/region.js";
@@ -14,9 +14,14 @@ const SPANS = [
 ];
 const TONES = ["warn", "bad", "second"];
 const POLL_MS = 2500;
+const SMOOTHED = 8; // stretches in each point of the click rate, since a click comes some time after its list
 
 const perSecond = (read) => (stretch) => read(stretch) / (stretch.end - stretch.start);
-const clickRate = (stretch) => (stretch.answered ? stretch.clicks / stretch.answered : null);
+
+function clickRate(stretches) {
+  const answered = sum(stretches.map((one) => one.answered));
+  return answered ? sum(stretches.map((one) => one.clicks)) / answered : null;
+}
 
 export default function traffic() {
   let span = "5m";
@@ -37,7 +42,7 @@ function dashboard() {
   const latency = plot("Latency", "Inside the service, of requests that were answered.", (value) =>
     value === 0 ? "0" : ms(value),
   );
-  const clicks = plot("Click rate", "Events that carry a list's request_id, for each list.", percent);
+  const clicks = plot("Click rate", "Events that carry a list's request_id, as a moving average.", percent);
   const degraded = plot("Degraded answers per second", "By the part that they were given without.", figure);
   const element = h(
     "div.stack",
@@ -56,6 +61,7 @@ function dashboard() {
       tone: TONES[place % TONES.length],
       of: perSecond((one) => one.degraded[part] ?? 0),
     });
+    const upTo = (stretch) => stretches.slice(0, stretches.indexOf(stretch) + 1);
     fill(tiles, totals(total));
     requests.show(stretches, [
       { name: "Answered", tone: "accent", of: perSecond((one) => one.answered) },
@@ -65,7 +71,9 @@ function dashboard() {
       { name: "Median", tone: "accent", of: (one) => one.median_ms },
       { name: "99th percentile", tone: "second", of: (one) => one.p99_ms },
     ]);
-    clicks.show(stretches, [{ name: "Clicks for each list", tone: "accent", of: clickRate }]);
+    clicks.show(stretches, [
+      { name: "Clicks for each list", tone: "accent", of: (one) => clickRate(upTo(one).slice(-SMOOTHED)) },
+    ]);
     degraded.show(stretches, parts.length ? parts.map(without) : [{ name: "Degraded", tone: "accent", of: () => 0 }]);
     return element;
   };
@@ -77,7 +85,7 @@ function totals(total) {
     "Refused or failed": count(total.failed),
     "Median latency": ms(total.median_ms),
     "99th percentile": ms(total.p99_ms),
-    "Click rate": percent(clickRate(total)),
+    "Click rate": percent(clickRate([total])),
     "Events received": count(total.events),
   };
   return Object.entries(figures).map(([name, value]) => h("div.panel", h("dt.muted", name), h("dd", value)));

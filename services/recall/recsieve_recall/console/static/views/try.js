@@ -146,7 +146,7 @@ function cards(page, shop, places, look) {
     h(
       "p.muted.small",
       { role: "status" },
-      `${counted(made.length, "item")} from model ${page.model}, ranked by ${page.ranker ?? "recall alone"}.`,
+      `${counted(made.length, "item")} from model ${page.model}, ranked by ${page.ranker ?? "recall alone"}, outside any experiment.`,
     ),
   ];
 }

@@ -5,7 +5,7 @@ import { percent, points } from "../format.js";
 import { signedBar } from "../parts/bars.js";
 import { dialog } from "../parts/dialog.js";
 import { itemRow } from "../parts/items.js";
-import { badge } from "../parts/layout.js";
+import { badge, prose } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { visit } from "../parts/visit.js";
 
@@ -19,8 +19,10 @@ const CAUSES = {
 const PLAIN_ROUTES = { popular: "Popular with everyone", fresh: "New in the catalogue" };
 const NOT_ROUTES = ["attribute", "bursts", "boost", "pin"];
 
-/** The strongest cause of the first reason, in a few words. */
-export function inShort({ reasons: [reason] }) {
+/** In a few words: of the routes that brought the item, the one that raised its score most, and its strongest cause. */
+export function inShort({ reasons, effects }) {
+  const gain = ({ route }) => effects.find((effect) => effect.cause === route)?.change ?? 0;
+  const [reason] = reasons.toSorted((a, b) => gain(b) - gain(a));
   const cause = reason?.because[0];
   return cause ? CAUSES[cause.kind](cause) : (PLAIN_ROUTES[reason?.route] ?? reason?.text);
 }
@@ -32,7 +34,7 @@ export function why(item, shop) {
 export function whyNot(item, { model, shop }) {
   const verdict = region(
     () => visit.ask(model, "why-not", { item_id: item.item_id }),
-    (answer) => [h("p.verdict", answer.text), explanation(answer)],
+    (answer) => [h("p.verdict", prose(answer.text)), explanation(answer)],
   );
   dialog("Why not this item?", h("ul", itemRow(item, shop)), verdict.element);
 }
