@@ -13,6 +13,7 @@ TEXT_LENGTH = 20_000
 COLUMNS = 200  # of a row or a context
 VALUES = 4096  # in a list of tags or an embedding
 ROWS = 10_000  # in a batch of events, items, users, links or rows to score
+SCORED_VALUES = 2_000_000  # the rows to score, times the values that the model reads in each
 ITEM_IDS = 10_000  # in `exclude`, `recent_items`, `item_ids` or a filter's choices
 PAGE = 1000
 DEPTH = 1000  # items shown, after which there is no next cursor

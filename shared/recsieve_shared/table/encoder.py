@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from recsieve_shared import limits
 from recsieve_shared.arrays import Doubles, Floats, Ints, Longs
+from recsieve_shared.errors import InputError
 from recsieve_shared.kernel import kernel
 from recsieve_shared.rows import EMPTY, UNKNOWN, Field, Rows, Schema, Side
 from recsieve_shared.table.cells import HASH_BITS, NO_TAG, Cells, Input
@@ -52,6 +54,9 @@ class TableEncoder:
 
     def encode_rows(self, rows: Sequence[Row]) -> Rows:
         """JSON objects, each as a list of one candidate. Raises InputError, naming the row and the column."""
+        # An absent column costs as much as any other, so the size of the body says little.
+        if len(rows) > (most := limits.SCORED_VALUES // max(self.schema.item.slots, 1)):
+            raise InputError(f"rows: this model reads so many columns that it takes at most {most:,} rows at a time")
         return self.encode(json_cells(self.inputs, self.unused, rows))
 
     def encode(self, cells: Cells) -> Rows:

@@ -1,6 +1,7 @@
 """The rows of a request as cells."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -61,7 +62,7 @@ def _converted(rows: Sequence[Row], column: str, convert: Callable[[Any], Value]
 
 def _text(value: Any) -> bytes:
     if isinstance(value, str):
-        return value.strip().encode("utf-8", "surrogatepass")
+        return unicodedata.normalize("NFC", value.strip()).encode("utf-8", "surrogatepass")
     if value is None or value != value:
         return b""
     if not isinstance(value, int | float):

@@ -1,3 +1,4 @@
+import gzip
 import json
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ import polars as pl
 import pytest
 
 from recsieve_rank.fitting.shards import read
+from recsieve_shared import limits
 from recsieve_shared.errors import InputError
 from recsieve_shared.progress import silent
 from recsieve_shared.rows import EMPTY, UNKNOWN
@@ -65,6 +67,32 @@ def test_one_value_has_one_code_however_it_is_written(encoder):
     assert plain == codes_of(encoder, ad_id="7", tags="news| sport|", price="9.5", member="true", shown=1735898400000)
     assert plain == codes_of(encoder, AdId=7.0, TAGS="news|sport", price=9.5, member=1, shown="2025-01-03T12:00+02:00")
     assert codes_of(encoder, site="007") != codes_of(encoder, site="7")
+
+
+def test_an_accent_has_one_code_whether_it_is_part_of_its_letter_or_follows_it(clicks, save, encoder):
+    assert codes_of(encoder, site="cafe\u0301") == codes_of(encoder, site="café") != codes_of(encoder, site="cafe")
+    (chunk,) = read_chunks(save(clicks.with_columns(pl.col("site").str.normalize("NFD")), "t.csv"), Dialect(), ["site"])
+    from_file = encoder.encode(read_cells(chunk, encoder.inputs, Dialect()))
+    np.testing.assert_array_equal(from_file.codes, encoder.encode_rows(json.loads(clicks.write_json())).codes)
+
+
+def test_a_request_for_too_many_values_is_refused_though_its_rows_are_empty(encoder):
+    with pytest.raises(InputError, match="takes at most"):
+        encoder.encode_rows([{}] * (limits.SCORED_VALUES // encoder.schema.item.slots + 1))
+
+
+def test_long_texts_make_shorter_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_module, "CHUNK_BYTES", 1 << 20)
+    for part in range(4):
+        (tmp_path / f"part-{part}.csv").write_text("label,page\n" + f"1,{'x' * 60_000}\n" * 10)
+    assert [chunk.rows.height for chunk in read_chunks(tmp_path, Dialect(), ["label"])] == [20, 20]
+
+
+def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path):
+    ten_megabytes = gzip.compress((b"1," + b"x" * 10_000 + b"\n") * 1000)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"label,a\n") + ten_megabytes * 1000)
+    with pytest.raises(InputError, match="unpacks to"):
+        prepare(Table(tmp_path / "t.csv.gz", "label"))
 
 
 def test_unseen_and_missing_values_borrow_no_other_code(encoder):

@@ -24,6 +24,7 @@ from recsieve_train.reading.times import to_times
 from recsieve_train.reading.values import CellError, refuse, to_lists, to_numbers, to_text
 
 CHUNK_CELLS = 2_000_000
+CHUNK_BYTES = 128 << 20  # reached first only by a table of long texts
 
 _CRITEO = ["label", *(f"I{number}" for number in range(1, 14)), *(f"C{number}" for number in range(1, 27))]
 
@@ -61,6 +62,9 @@ def read_chunks(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Iterator
                 rows = stack(held)
                 yield Sheet(files, rows[:size])
                 held = [rows[size:]]
+            if sum(frame.estimated_size() for frame in held) > CHUNK_BYTES:
+                yield Sheet(files, stack(held))
+                held = []
     if sum(map(len, held)):
         yield Sheet(files, stack(held))
 
@@ -87,9 +91,15 @@ def read_cells(sheet: Sheet, inputs: Sequence[Input], dialect: Dialect) -> Cells
     texts = [column for column in values if column.dtype == pl.String]
     numbers = [column.to_numpy() for column in values if column.dtype != pl.String]
     joined = pl.concat([pl.Series(dtype=pl.String), *texts]).str.strip_chars()
+    if not (utf8 := _end_to_end(joined)).isascii():
+        joined = joined.str.normalize("NFC")  # An é may be one character or two, depending on what saved it.
+        utf8 = _end_to_end(joined)
     lengths = joined.str.len_bytes().fill_null(0).to_numpy().astype(np.int64).reshape(len(texts), height)
-    utf8 = joined.str.join("").cast(pl.Binary).item()
     return Cells.of(inputs, utf8, lengths, np.array(numbers, np.float64).reshape(len(numbers), height))
+
+
+def _end_to_end(texts: pl.Series) -> bytes:
+    return texts.str.join("").cast(pl.Binary).item()
 
 
 def as_request(sheet: Sheet, inputs: Sequence[Input], dialect: Dialect, rows: int) -> list[dict[str, Any]]:
