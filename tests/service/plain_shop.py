@@ -42,7 +42,8 @@ class PlainShop:
         }
 
     def values(self, item_id, field):
-        return [value for value in dict.fromkeys(listed(self.items[item_id].get(field))) if value is not None]
+        held = listed(self.items.get(item_id, {}).get(field))
+        return [value for value in dict.fromkeys(held) if value is not None]
 
 
 def holds(condition, value):

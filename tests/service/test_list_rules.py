@@ -30,9 +30,7 @@ class Visitor:
         return self.random.sample(pool, min(self.random.randint(1, most), len(pool)))
 
     def some_values(self, field):
-        held = [
-            value for item in self.some_items(4) if item in self.shop.items for value in self.shop.values(item, field)
-        ]
+        held = [value for item in self.some_items(4) for value in self.shop.values(item, field)]
         return self.random.sample(held, min(len(held), 3)) or [None]
 
     def write(self):
@@ -86,17 +84,16 @@ class Visitor:
 def check(page, request, allowed, shop):
     assert len(page) == len(set(page)) <= request["n"]
     assert set(page) <= allowed
-    rules = SCENARIOS.get(request.get("scenario"), {}).get("diversity", [])
-    counts = Counter(
-        (rule["field"], value) for rule in rules for item in page for value in shop.values(item, rule["field"])
-    )
-    most = {rule["field"]: rule["at_most"] for rule in rules}
+    most = {rule["field"]: rule["at_most"] for rule in SCENARIOS.get(request.get("scenario"), {}).get("diversity", [])}
+
+    def values(item):
+        return [(field, value) for field in most for value in shop.values(item, field)]
+
+    counts = Counter(pair for item in page for pair in values(item))
     assert [(field, value) for (field, value), count in counts.items() if count > most[field]] == []
     if len(page) < request["n"]:
-        for item in allowed - set(page):
-            assert any(counts[field, value] == most[field] for field in most for value in shop.values(item, field)), (
-                item
-            )
+        for left_out in allowed - set(page):
+            assert any(counts[field, value] == most[field] for field, value in values(left_out)), left_out
 
 
 @pytest.fixture
@@ -111,13 +108,8 @@ def test_a_list_is_as_long_as_it_may_be_and_holds_only_what_may_be_shown(visitor
         allowed, page = visitor.shop.allowed(request), visitor.service.ids(**request)
         check(page, request, allowed, visitor.shop)
         if request.get("scenario") == "pinned":
-            for item_id, position in PINS.items():
-                assert (
-                    item_id not in allowed
-                    or len(page) < request["n"]
-                    or page[position - 1 : position] in ([], [item_id])
-                )
-
+            due = {item: position for item, position in PINS.items() if item in allowed and position < len(page)}
+            assert {item: page.index(item) + 1 for item in due} == due
         if "scenario" not in request and page:
             similar = ids(ok(visitor.service.api.post("/v1/similar", json=request | {"item_id": page[0]})))
             check(similar, request, allowed - {page[0]}, visitor.shop)

@@ -52,10 +52,9 @@ def request_schema(operation):
 
     parts = {"body": json_schema(operation.get("requestBody", {})) or {"type": "null"}}
     for place in ("path", "query"):
-        given = [one for one in operation.get("parameters", ()) if one["in"] == place]
-        parts[place] = fields(
-            {one["name"]: one["schema"] for one in given}, [one["name"] for one in given if one["required"]]
-        )
+        here = [one for one in operation.get("parameters", ()) if one["in"] == place]
+        required = [one["name"] for one in here if one["required"]]
+        parts[place] = fields({one["name"]: one["schema"] for one in here}, required)
     return fields(parts, list(parts))
 
 
