@@ -14,7 +14,7 @@ def test_a_tidy_shop_has_no_findings(dataset):
 @pytest.mark.parametrize(
     ("events", "tables", "finding"),
     [
-        (USUAL + took("crawler", *"ab" * 600), {}, "1 users look like bots.* 97% .* 'crawler' has 1,200"),
+        (USUAL + took("crawler", *"ab" * 600), {}, "1 users look like bots.* 96.8% .* 'crawler' has 1,200"),
         (took("u", "a", "a", "a", "b", timestamp=START), {}, "2 events repeat the user, item, time and kind"),
         (
             took("u", "a", timestamp=START) + took("u", "b", timestamp=day(40_000)),

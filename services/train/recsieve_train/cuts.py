@@ -62,7 +62,7 @@ def _by_time(times: np.ndarray, counted: np.ndarray, most: int) -> Cuts:
 def _by_user(dataset: Dataset, most: int) -> Cuts:
     """Each cut takes a block of rows from some of the users, and leaves the others whole."""
     random, events = np.random.default_rng(0), dataset.events
-    users = np.unique(events.users[~dataset.impressions])
+    users = np.flatnonzero(np.bincount(events.users[~dataset.impressions]))
     lots = np.zeros(len(dataset.user_ids))
     lots[users] = random.permutation(len(users)) / len(users)
     held_out_users = lots[events.users] < min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(users))

@@ -34,7 +34,7 @@ def route_needs(tables: Tables, dataset: Dataset, settings: EventSettings) -> di
 
 def _sample(frame: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     """A few liked events each of the most active users, and of some who share the most popular item."""
-    events, liked = dataset.events, dataset.events.liked
+    events, liked = dataset.events, dataset.events.interest > 0
     top_item = np.bincount(events.items[liked]).argmax()
     active = np.argsort(-np.bincount(events.users[liked]))[:_USERS]
     sharing = np.unique(events.users[liked & (events.items == top_item)])[:_USERS]

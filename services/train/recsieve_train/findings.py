@@ -29,7 +29,7 @@ def bots(users: Ints, user_ids: pl.Series) -> Iterator[str]:
     heavy = np.quantile(counts[counts > 0], _HEAVY_USER, method="lower")
     if (suspects := counts[counts > max(_BOT_EVENTS, _BOT_TIMES_USUAL * heavy)]).any():
         yield (
-            f"{len(suspects):,} users look like bots or shared accounts, and made {suspects.sum() / len(users):.0%} of "
+            f"{len(suspects):,} users look like bots or shared accounts, and made {suspects.sum() / len(users):.1%} of "
             f"the events; {user_ids[int(counts.argmax())]!r} has {counts.max():,}, and nine users in ten have "
             f"{heavy:,} or fewer. Each counts as no more than a heavy user in what others are shown"
         )

@@ -15,9 +15,17 @@ from recsieve_shared.vocabulary import MISSING, Vocabulary
 
 def numbered(*columns: pl.Series) -> tuple[pl.Series, list[Ints]]:
     """The distinct texts in order of first appearance, and each column as their numbers, with MISSING for null."""
-    texts = pl.concat([column.rename("") for column in columns]).drop_nulls().unique(maintain_order=True)
-    codes = (column.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(MISSING) for column in columns)
-    return texts, [column.to_numpy(writable=True) for column in codes]
+    texts = pl.concat([column.rename("") for column in columns])
+    # One pass of hashing gives codes, but in an order that depends on the threads.
+    codes = (
+        texts.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+    )
+    firsts = np.flatnonzero(pl.Series(codes).is_first_distinct().to_numpy() & (codes != MISSING))
+    numbers = np.full(codes.max(initial=MISSING) + 2, MISSING, np.int32)  # MISSING, as an index, is the spare last one
+    numbers[codes[firsts]] = np.arange(len(firsts))
+    return texts.gather(firsts), np.split(
+        numbers[codes], np.cumsum([len(column) for column in columns[:-1]], dtype=int)
+    )
 
 
 def unix_times(column: pl.Series) -> Doubles:

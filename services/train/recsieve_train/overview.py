@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from recsieve_recall.known.clock import DAY
 from recsieve_train.dataset import Dataset
 from recsieve_train.reading import Tables
 
@@ -55,6 +56,13 @@ def unlocks(tables: Tables, dataset: Dataset) -> Iterator[tuple[str, str]]:
 def _repeated(dataset: Dataset) -> float:
     """The share of events whose user had the item on an earlier day, or in an earlier row if there are no times."""
     events, taken = dataset.events, dataset.events.interest > 0
-    rows = pl.DataFrame({"pair": events.pairs[taken], "day": events.times[taken] // 86_400})
-    occasions = len(np.unique(rows.hash_rows().to_numpy())) if dataset.timed else rows.height
-    return 1 - rows["pair"].n_unique() / occasions
+    pairs = events.pairs[taken]
+    occasions = len(pairs)
+    if dataset.timed:
+        occasions = _distinct(pl.DataFrame([pairs, events.times[taken] // DAY]).hash_rows().to_numpy())
+    return 1 - _distinct(pairs) / occasions
+
+
+def _distinct(numbers: np.ndarray) -> int:
+    """Sorting is many times quicker than `np.unique`."""
+    return int(np.count_nonzero(np.diff(np.sort(numbers)))) + 1
