@@ -36,6 +36,7 @@ CANDIDATES = 2000
 PAIRED_FIELDS = 128  # for a ranker that multiplies each pair of fields
 CROSSED_VALUES = 20_000  # in a row
 EMBEDDING_BYTES = 2 << 30  # of one table; training holds five times as much
+LAYER_BYTES = 1 << 30  # of one network, whose ONNX graph must stay under protobuf's 2 GiB
 
 # An artifact
 UPLOAD_BYTES = 8 << 30  # unless `max_upload_bytes` says otherwise

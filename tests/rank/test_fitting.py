@@ -14,6 +14,7 @@ from recsieve_rank.fitting.objective import mean_loss
 from recsieve_rank.fitting.shards import informative, read, subset
 from recsieve_rank.ranker import logits_of
 from recsieve_rank.registry import check_names
+from recsieve_shared import limits
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.rows import UNKNOWN, Examples, Field, Schema, Side
@@ -230,3 +231,16 @@ def test_the_caller_imports_no_trainer_and_its_fitting_process_ends_with_it(tmp_
     while state() and not state().startswith("Z"):
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+@pytest.mark.parametrize(("limit", "cause"), [("EMBEDDING_BYTES", "embedding_dim"), ("LAYER_BYTES", "hidden")])
+def test_a_network_past_a_limit_is_refused_before_it_trains(limit, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, limit, 100)
+    with pytest.raises(InputError, match=f"lower `{cause}`"):
+        fit_here("deepfm", TABLE, planted(TABLE, "single", lists=60), tmp_path)
+
+
+def test_wide_layers_are_served_in_integers_and_still_learn(tmp_path):
+    ranker = fit_here("deepfm", TABLE, planted(TABLE, "pair"), tmp_path, hidden=[256, 128], epochs=3)
+    assert b"QuantizeLinear" in ranker.parts[0].model.onnx.tobytes()
+    assert recovered(ranker, "pair") > 0.95

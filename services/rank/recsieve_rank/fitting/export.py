@@ -24,7 +24,7 @@ def export(model: Model, example: Inputs[Floats]) -> Bytes:
             output_names=["logits"],
             dynamic_axes={name: {1: "candidates"} for name in ("numbers", "vectors", "wide", "logits")},
             opset_version=17,
-            dynamo=False,  # Tracing takes a tenth of a second; the newer exporter takes several.
+            dynamo=False,  # Deprecated, but it takes a tenth of a second, and the newer exporter takes several.
         )
         trained = model(*tensors)[0]
     if not np.allclose(Graph(file.getvalue())(example), trained, rtol=0.01, atol=0.01):

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 import torch
 
+from recsieve_rank.fitting.batches import encoded
+from recsieve_rank.fitting.census import Census
 from recsieve_rank.fitting.devices import find_device
 from recsieve_rank.fitting.eight_bits import in_eight_bits
-from recsieve_rank.fitting.encoding import Survey, encoded, fit_encoder
+from recsieve_rank.fitting.encoding import fit_encoder
 from recsieve_rank.fitting.export import export
 from recsieve_rank.fitting.job import Job, Outcome
-from recsieve_rank.fitting.plan import plan_for
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample
 from recsieve_rank.fitting.team import Team
 from recsieve_rank.fitting.trainer import Trainer
+from recsieve_rank.fitting.tuning import tuning_for
 from recsieve_rank.scoring.lists import pieces
 from recsieve_rank.scoring.network import Network
 
@@ -24,31 +26,31 @@ _RANGE_FILES, _RANGE_LISTS, _RANGE_TABLE_ROWS = 4, 2000, 50_000
 
 def fit_network(job: Job, team: Team, report: Callable[[float], None]) -> Outcome:
     trainer = train_network(job, team, report)
-    survey, encoder = trainer.survey, trainer.encoder
-    graph = export(trainer.model, trainer.inputs(encoder(survey.example)))
-    if trainer.plan.wide_layers:
-        examples = sample(job.train_paths[-_RANGE_FILES:], _RANGE_TABLE_ROWS if survey.table else _RANGE_LISTS)
+    census, encoder = trainer.census, trainer.encoder
+    graph = export(trainer.model, trainer.inputs(encoder(census.example)))
+    if trainer.tuning.wide_layers:
+        examples = sample(job.train_paths[-_RANGE_FILES:], _RANGE_TABLE_ROWS if census.table else _RANGE_LISTS)
         graph = in_eight_bits(graph, [trainer.inputs(rows) for rows in pieces(encoder(examples.rows))])
-    return Outcome(Network(encoder, trainer.tables, graph), trainer.kept_step * trainer.plan.batch / survey.lists)
+    return Outcome(Network(encoder, trainer.tables, graph), trainer.kept_step * trainer.tuning.batch / census.lists)
 
 
 def train_network(job: Job, team: Team, report: Callable[[float], None]) -> Trainer:
     """The part in which the whole team shares."""
     torch.manual_seed(0)
     device = find_device(job.device, team.seat.local_rank)
-    survey = Survey.of(job)
-    plan = plan_for(job, survey)
-    encoder = fit_encoder(job, survey, plan.min_count)
+    census = Census.of(job)
+    tuning = tuning_for(job, census)
+    encoder = fit_encoder(job, census, tuning.min_count)
     valid = None
     if job.effort is None:
         valid = encoded(encoder, sample(job.valid_paths, HELD_OUT_LISTS))
     else:
-        plan = replace(plan, steps=math.ceil(job.effort * survey.lists / plan.batch))
+        tuning = replace(tuning, steps=math.ceil(job.effort * census.lists / tuning.batch))
 
     start = None
     if job.recipe.starts_from:
-        start = Trainer(replace(job, name=job.recipe.starts_from), survey, plan, encoder, device, team)
+        start = Trainer(replace(job, name=job.recipe.starts_from), census, tuning, encoder, device, team)
         start.train(valid, report)
-    trainer = Trainer(job, survey, plan, encoder, device, team, start)
+    trainer = Trainer(job, census, tuning, encoder, device, team, start)
     trainer.train(valid, report)
     return trainer

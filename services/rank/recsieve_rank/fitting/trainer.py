@@ -9,14 +9,15 @@ from itertools import islice
 import numpy as np
 import torch
 
+from recsieve_rank.fitting.batches import batches
+from recsieve_rank.fitting.census import Census
 from recsieve_rank.fitting.devices import has_bfloat16
-from recsieve_rank.fitting.encoding import Survey, batches
 from recsieve_rank.fitting.job import Job
 from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.optimisers import LayerOptimiser, TableOptimiser
-from recsieve_rank.fitting.plan import Plan
 from recsieve_rank.fitting.shards import subset
 from recsieve_rank.fitting.team import Team
+from recsieve_rank.fitting.tuning import Tuning
 from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
@@ -37,29 +38,25 @@ class Trainer:
     def __init__(
         self,
         job: Job,
-        survey: Survey,
-        plan: Plan,
+        census: Census,
+        tuning: Tuning,
         encoder: Encoder,
         device: torch.device,
         team: Team,
         start: "Trainer | None" = None,
     ) -> None:
-        self.survey, self.plan, self.encoder = survey, plan, encoder
+        self.census, self.tuning, self.encoder = census, tuning, encoder
         self._job, self._device, self._team = job, device, team
-        self.kept_step = plan.steps
+        self.kept_step = tuning.steps
         # A batch is taken in parts, where the products of its fields would outgrow the CPU's cache.
         self._lists_at_once = 512 if job.recipe.pairwise and device.type == "cpu" else 4096
         self._random = np.random.default_rng(0)
-        sizes = Sizes.of(encoder, plan.dim, plan.hidden, plan.cin)
+        sizes = Sizes.of(encoder, tuning.dim, tuning.hidden, tuning.cin)
         self.model: Model = build(job.name, sizes).to(device)
-        self.model.bfloat16_layers = plan.wide_layers and has_bfloat16(device)
-        if survey.table:
-            self.model.bias.data.fill_(math.log(survey.hit_rate / (1 - survey.hit_rate)))
-        if 4 * encoder.item.size * self.model.width > limits.EMBEDDING_BYTES:
-            raise InputError(
-                f"{job.name}'s embeddings would exceed {limits.EMBEDDING_BYTES >> 30} GiB; "
-                "lower `embedding_dim` under [ranker]"
-            )
+        self.model.bfloat16_layers = tuning.wide_layers and has_bfloat16(device)
+        if census.table:
+            self.model.bias.data.fill_(math.log(census.hit_rate / (1 - census.hit_rate)))
+        self._check_size()
         self.tables = Tables(
             self._vectors(encoder.request),
             self._vectors(encoder.item),
@@ -69,31 +66,31 @@ class Trainer:
             self.tables = replace(start.tables, wide=self.tables.wide)
             self.model.embedding.load_state_dict(start.model.embedding.state_dict())
 
-        horizon = max(plan.check_every, 20)
+        horizon = max(tuning.check_every, 20)
         self._layers = LayerOptimiser(
-            self.model, rate=plan.rate, decay=plan.decay, horizon=horizon, adagrad=job.recipe.ftrl
+            self.model, rate=tuning.rate, decay=tuning.decay, horizon=horizon, adagrad=job.recipe.ftrl
         )
         self._request, self._item = (
-            TableOptimiser(table, rate=plan.table_rate, damping=0.1, l2=plan.vector_l2)
+            TableOptimiser(table, rate=tuning.table_rate, damping=0.1, l2=tuning.vector_l2)
             for table in (self.tables.request, self.tables.item)
         )
-        self._wide = TableOptimiser(self.tables.wide, rate=0.1, damping=1, l2=plan.wide_l2, l1=float(job.recipe.ftrl))
+        self._wide = TableOptimiser(self.tables.wide, rate=0.1, damping=1, l2=tuning.wide_l2, l1=float(job.recipe.ftrl))
 
     def train(self, valid: Examples | None, report: Callable[[float], None]) -> None:
         """Leaves `model` and `tables` as they were at `kept_step`, when the held-out loss was least."""
-        plan = self.plan
+        tuning = self.tuning
         weights, tables = self._layers.average, self.tables
         least, waited = math.inf, 0
-        for step, batch in enumerate(islice(batches(self._job, self.encoder, plan.batch), plan.steps), 1):
+        for step, batch in enumerate(islice(batches(self._job, self.encoder, tuning.batch), tuning.steps), 1):
             for start in range(0, len(batch.labels), self._lists_at_once):
                 # Before it is shared, so that the draws are the same for any number of processes.
                 part = self._partly_forgotten(subset(batch, slice(start, start + self._lists_at_once)))
                 if len((own := self._team.share(part)).labels):
                     self._add_gradients(own)
-            self._step(epochs=step * plan.batch / self.survey.lists)
+            self._step(epochs=step * tuning.batch / self.census.lists)
             if step % 20 == 0:
-                report(step / plan.steps)
-            if valid and (step % plan.check_every == 0 or step == plan.steps):
+                report(step / tuning.steps)
+            if valid and (step % tuning.check_every == 0 or step == tuning.steps):
                 loss = self._held_out_loss(valid)
                 self._check_finite(loss)
                 waited = 0 if loss < least * (1 - 1e-4) else waited + 1
@@ -164,7 +161,7 @@ class Trainer:
 
     def _vectors(self, vocabulary: Vocabulary) -> Floats:
         shape = vocabulary.size, self.model.width
-        return self._random.standard_normal(shape, np.float32) * np.float32(self.plan.spread)
+        return self._random.standard_normal(shape, np.float32) * np.float32(self.tuning.spread)
 
     def _partly_forgotten(self, batch: Examples) -> Examples:
         """A few known values become unknown, so that the unknown rows are trained too."""
@@ -173,8 +170,20 @@ class Trainer:
         return replace(batch, rows=replace(batch.rows, request_codes=request_codes, codes=codes))
 
     def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
-        forgotten = (self._random.random(rows.shape, np.float32) < self.plan.forget) & (rows != EMPTY)
+        forgotten = (self._random.random(rows.shape, np.float32) < self.tuning.forget) & (rows != EMPTY)
         return np.where(forgotten, vocabulary.unknown, rows)
+
+    def _check_size(self) -> None:
+        embeddings = 4 * self.encoder.item.size * self.model.width
+        layers = sum(parameter.nbytes for parameter in self.model.parameters())
+        for part, size, limit, setting in (
+            ("embeddings", embeddings, limits.EMBEDDING_BYTES, "embedding_dim"),
+            ("layers", layers, limits.LAYER_BYTES, "hidden"),
+        ):
+            if size > limit:
+                raise InputError(
+                    f"{self._job.name}'s {part} would exceed {limit >> 30} GiB; lower `{setting}` under [ranker]"
+                )
 
     def _check_finite(self, size: float) -> None:
         if not size < 1e6:
