@@ -22,9 +22,12 @@ def find_key(settings: ServingSettings, holder: Holder) -> str | None:
     """From the settings, or else from the state folder."""
     stated = settings.admin_key if holder == "admin" else settings.api_key
     path = settings.state / f"{holder}.key"
-    if stated is None and not path.exists():
+    try:
+        key = (stated.get_secret_value() if stated is not None else path.read_text(errors="replace")).strip()
+    except FileNotFoundError:
         return None
-    key = (stated.get_secret_value() if stated is not None else path.read_text(errors="replace")).strip()
+    except OSError as error:
+        raise InputError(f"{path}: can't be read: {error.strerror}; set RECSIEVE_{holder.upper()}_KEY") from error
     if not (key and key.isascii() and key.isprintable()):
         source = path if stated is None else f"RECSIEVE_{holder.upper()}_KEY"
         raise InputError(f"{source}: a key is one line of ASCII text, and not empty")

@@ -23,7 +23,7 @@ def refusal(cause: str) -> PydanticCustomError:
 def seconds(value: Any) -> float:
     """ISO 8601, which is UTC unless it names a zone, or seconds, ms, µs or ns since 1970."""
     try:
-        if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
+        if isinstance(value, str) and not value.removeprefix("-").replace(".", "", 1).isdigit():
             moment = datetime.fromisoformat(value)
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         if not isinstance(value, bool):

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from recsieve_shared.columns import FLAG_WORDS, MISSING_WORDS, name_key
 from recsieve_shared.errors import InputError
+from recsieve_shared.schemas.values import seconds
 from recsieve_shared.table.cells import Cells, Input
 
 Row = Mapping[str, Any]
@@ -88,14 +89,10 @@ def _number(value: Any) -> float:
 
 
 def _seconds(value: Any) -> float:
+    with suppress(ValueError):
+        if not math.isfinite(_number(value)):
+            return math.nan
     try:
-        number = _number(value)
+        return seconds(value.strip() if isinstance(value, str) else value)
     except ValueError:
-        try:
-            time = datetime.fromisoformat(str(value).strip())
-        except ValueError:
-            raise ValueError("isn't ISO 8601, or seconds or milliseconds since 1970") from None
-        return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
-    while math.isfinite(number) and abs(number) >= 1e11:
-        number /= 1000
-    return number
+        raise ValueError("isn't ISO 8601, or seconds or milliseconds since 1970") from None
