@@ -27,7 +27,7 @@ def counts(service):
 
 
 def click(user, page, **columns):
-    return {"user_id": user, "item_id": ids(page)[0], "request_id": page["request_id"]} | columns
+    return {"user_id": user, "item_id": "5", "request_id": page["request_id"]} | columns
 
 
 def test_users_keep_their_arms_and_counts_through_a_restart_and_its_models_outlast_pruning(

@@ -17,16 +17,16 @@ from recsieve_shared.web.service import Service
 
 
 def offer_experiments(service: Service, worker: Worker) -> None:
-    tests = Tests(worker)
-    service.offer("GET", "/v1/experiments", tests.list_experiments, admin=True)
-    service.offer("POST", "/v1/experiments", tests.start_experiment, admin=True)
-    service.offer("POST", "/v1/experiments/stop", tests.stop_experiment, admin=True)
-    service.offer("POST", "/v1/experiments/promote", tests.promote, admin=True)
-    service.offer("DELETE", "/v1/experiments/defaults", tests.reset_defaults, admin=True)
+    steps = Experimenting(worker)
+    service.offer("GET", "/v1/experiments", steps.list_experiments, admin=True)
+    service.offer("POST", "/v1/experiments", steps.start_experiment, admin=True)
+    service.offer("POST", "/v1/experiments/stop", steps.stop_experiment, admin=True)
+    service.offer("POST", "/v1/experiments/promote", steps.promote, admin=True)
+    service.offer("DELETE", "/v1/experiments/defaults", steps.reset_defaults, admin=True)
 
 
 @dataclass(frozen=True)
-class Tests:
+class Experimenting:
     worker: Worker
 
     async def list_experiments(self) -> Experiments:
