@@ -32,6 +32,7 @@ EVENT = {"user_id": "u", "item_id": "i"}
         ("recommend", {"filter": {"price": "cheap"}}, "filter.price: should be a number"),
         ("recommend", {"filter": {"brand": {"gt": "A"}}}, "filter.brand: holds text"),
         ("recommend", {"filter": {"created_at": {"gt": "-2 days"}}}, "filter.created_at: should be a time"),
+        ("recommend", {"filter": dict.fromkeys(range(limits.CONDITIONS + 1))}, "filter: should have at most"),
         ("rank", {}, "item_ids: Field required"),
         ("events", {"events": [EVENT | {"rating": float("nan")}]}, "events.0.rating: "),
         ("events", {"events": [EVENT | {"price": float("inf")}]}, "events.0.price: "),

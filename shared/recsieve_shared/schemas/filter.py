@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from recsieve_shared import limits
-from recsieve_shared.schemas.values import Name, Scalar, refusal
+from recsieve_shared.schemas.values import Name, Scalar, at_most_fields, refusal
 
 
 def _listed(value: Any) -> Any:
@@ -42,4 +42,4 @@ def _spelt_out(value: Any) -> Any:
 
 
 _Stated = Annotated[Condition, BeforeValidator(_spelt_out, json_schema_input_type=Condition | Choices)]
-Filter = Annotated[dict[Name, _Stated], Field(max_length=limits.CONDITIONS, fail_fast=True)]
+Filter = Annotated[dict[Name, _Stated], at_most_fields(limits.CONDITIONS)]

@@ -75,6 +75,17 @@ def tidied(row: Any) -> Any:
     return tidy
 
 
+def at_most_fields(most: int) -> BeforeValidator:
+    """`max_length` would first validate every field, and gather an error for each."""
+
+    def check(value: Any) -> Any:
+        if isinstance(value, dict) and len(value) > most:
+            raise refusal(f"should have at most {most:,} fields")
+        return value
+
+    return BeforeValidator(check)
+
+
 def _split(value: Any) -> Any:
     return [tag.strip() for tag in value.split("|") if tag.strip()] if isinstance(value, str) else value
 
@@ -94,5 +105,5 @@ Number = Annotated[float, Field(ge=-1e30, le=1e30, allow_inf_nan=False)]
 Scalar = Annotated[Any, AfterValidator(_scalar), WithJsonSchema({"type": _SCALARS})]
 Attribute = Annotated[Any, AfterValidator(_scalars), WithJsonSchema({"type": [*_SCALARS, "array"]})]
 Tags = Annotated[list[Id], Field(max_length=limits.VALUES, fail_fast=True), BeforeValidator(_split)]
-TableRow = Annotated[dict[str, Attribute], Field(max_length=limits.FILE_COLUMNS, fail_fast=True)]
+TableRow = Annotated[dict[str, Attribute], at_most_fields(limits.FILE_COLUMNS)]
 Context = Annotated[dict[Name, Scalar], BeforeValidator(tidied)]
