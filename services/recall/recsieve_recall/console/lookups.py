@@ -72,7 +72,7 @@ class Lookups:
 
 def _shop(funnel: Funnel) -> Shop:
     context = {
-        name: sorted(values[number] for number in range(min(len(values), _MOST_CONTEXT_VALUES)))
+        name: [values[number] for number in range(min(len(values), _MOST_CONTEXT_VALUES))]
         for name, values in funnel.context.values.items()
     }
     return Shop(

@@ -11,7 +11,7 @@ export const count = written({ maximumFractionDigits: 0 });
 export const figure = written({ maximumSignificantDigits: 3 });
 export const percent = written({ style: "percent", maximumFractionDigits: 1 });
 export const ms = dashed((value) => `${value < 1 ? +value.toFixed(2) || "<0.01" : figure(value)} ms`);
-export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+export const megabytes = (bytes) => `${Math.max(bytes / 1e6, 0.1).toFixed(1)} MB`;
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 /** A difference between two shares, in percentage points. */

@@ -7,10 +7,11 @@ const MOST_DETAILS = 3;
 
 export const titleOf = (item) => String(item.fields?.title ?? `Item ${item.item_id}`);
 
-/** An initial on a colour stands in for a picture that is missing, or that doesn't load. */
+/** An initial, or the end of the id, stands in for a picture that is missing, or that doesn't load. */
 export function picture(item, shop) {
   const hue = [...item.item_id].reduce((sum, letter) => (31 * sum + 47 * letter.codePointAt(0)) % 360, 0);
-  const initial = h("span.picture", { ariaHidden: true, style: { "--hue": hue } }, [...titleOf(item)][0]);
+  const letters = item.fields?.title ? [...titleOf(item)].slice(0, 1) : [...item.item_id].slice(-3);
+  const initial = h("span.picture", { ariaHidden: true, style: { "--hue": hue } }, letters.join(""));
   const [address] = [item.fields?.[shop.picture]].flat();
   if (!PICTURE_ADDRESS.test(address)) return initial;
   const image = h("img.picture", { alt: "", referrerPolicy: "no-referrer", loading: "lazy", src: address });

@@ -6,6 +6,8 @@ import { labelled, select } from "./layout.js";
 
 const LIST_LENGTH = 12;
 
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
 export const visit = {
   userId: undefined, // null is a guest; until someone is chosen, a user is drawn
   recent: [], // items, oldest first
@@ -69,7 +71,7 @@ export function visitForm({ rankers, scenarios, shop }, onchange) {
       holder[key] = value;
       onchange();
     };
-    return labelled(label, select([["", unset], ...names], holder[key], change));
+    return labelled(label, select([["", unset], ...names.toSorted(naturally)], holder[key], change));
   }
 
   const element = h(

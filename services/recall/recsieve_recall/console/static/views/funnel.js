@@ -51,7 +51,7 @@ function narrowing({ trace, items }) {
 function stages(trace, traffic) {
   const timed = trace.stages.filter((stage) => stage.name in STAGES);
   const total = sum(timed.map((stage) => stage.ms));
-  const live = timed.map((stage) => traffic.stage_ms[stage.name]);
+  const live = timed.map((stage) => (traffic.total.answered ? traffic.stage_ms[stage.name] : NaN));
   const rows = timed.map((stage, place) => [
     [stage.name, h("p.muted.small", STAGES[stage.name])],
     bar(stage.ms / total),
