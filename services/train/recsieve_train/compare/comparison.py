@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from recsieve_recall.merge import pick
+from recsieve_recall.past import Past
 from recsieve_recall.routes.route import Route
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.errors import InputError
@@ -26,6 +27,7 @@ from recsieve_train.survey import RouteReport
 from recsieve_train.training import study_and_fit, too_few
 
 NEWCOMERS_BELOW = 3  # items in their history
+_FEWEST_TAKEN = 5  # in a band of scores, for its share to mean anything
 
 Kind = Literal["baseline", "route", "merged", "ranker"]
 
@@ -33,6 +35,11 @@ Kind = Literal["baseline", "route", "merged", "ranker"]
 class Figure(NamedTuple):
     mean: float
     error: float
+
+
+class _Cost(NamedTuple):
+    seconds: float  # to fit
+    size: int  # bytes
 
 
 @dataclass(frozen=True)
@@ -78,18 +85,13 @@ def compare(
     study, fitted = study_and_fit(dataset, settings, rankers, refit=False, device=device, progress=progress)
     if not fitted or not (held_out := study.held_out):
         raise InputError(f"nothing can be compared, because {too_few(study)}")
-    funnel, costs = held_out.funnel, {}
-    routes: dict[str, Route] = {}
-    fitted = list({fit.ranker.name: fit for fit in fitted}.values())
+    funnel = held_out.funnel
+    fitted = list({fit.ranker.name: fit for fit in fitted}.values())  # `auto` may have fitted one that was named too
 
     with threadpool_limits(1):
-        for report in study.reports:
-            start = time.perf_counter()
-            routes |= fit_routes(replace(held_out.past), [report.name])[0]  # a copy, so that none gets a table free
-            if report.name in routes:
-                costs[report.name] = time.perf_counter() - start, _size(routes[report.name])
-        costs["merged"] = sum(costs[name][0] for name in funnel.routes), _size(funnel)
-        costs |= {fit.ranker.name: (fit.seconds, _size(fit.ranker)) for fit in fitted}
+        routes, costs = _fit_each_alone(held_out.past, [report.name for report in study.reports])
+        costs["merged"] = _Cost(sum(costs[name].seconds for name in funnel.routes), _size(funnel))
+        costs |= {fit.ranker.name: _Cost(fit.seconds, _size(fit.ranker)) for fit in fitted}
 
         simple = baselines(funnel, routes)
         listers = simple | {name: _alone(route) for name, route in routes.items()}
@@ -98,15 +100,29 @@ def compare(
         ranked, listed = score_cases(funnel, [fit.ranker for fit in fitted], listers, cases, K, funnel.candidates)
 
     new = np.array([len(case.query.history.items) < NEWCOMERS_BELOW for case in held_out.cases])
-    kinds: list[Kind] = ["baseline"] * len(simple) + ["route"] * len(routes) + ["merged"] + ["ranker"] * len(ranked)  # type: ignore[assignment]
+    kinds: dict[str, Kind] = {"merged": "merged"}
+    kinds |= dict.fromkeys(simple, "baseline")
+    kinds |= dict.fromkeys(routes, "route")
+    kinds |= {card.name: "ranker" for card in ranked}
     contestants = [
-        _contestant(card, kind, held_out, new, *costs.get(card.name, (None, None)))
-        for card, kind in zip([*listed, *ranked], kinds, strict=True)
+        _contestant(card, kinds[card.name], held_out, new, costs.get(card.name)) for card in (*listed, *ranked)
     ]
     best = max(ranked, key=lambda card: np.mean(card.ndcg))
     winner = next(one for one in contestants if one.name == best.name)
     sample = _sample(best, held_out)
     return Comparison(K, len(new), int(new.sum()), contestants, winner, study.reports, sample, dataset.notes)
+
+
+def _fit_each_alone(past: Past, names: list[str]) -> tuple[dict[str, Route], dict[str, _Cost]]:
+    """Those that the data can feed. Each gets a copy of the past, so that none finds a table already worked out."""
+    routes: dict[str, Route] = {}
+    costs = {}
+    for name in names:
+        start = time.perf_counter()
+        routes |= fit_routes(replace(past), [name])[0]
+        if name in routes:
+            costs[name] = _Cost(time.perf_counter() - start, _size(routes[name]))
+    return routes, costs
 
 
 def _alone(route: Route) -> Lister:
@@ -125,11 +141,10 @@ def _size(record: object) -> int:
         return path.stat().st_size
 
 
-def _contestant(
-    card: Scorecard, kind: Kind, held_out: HeldOut, new: np.ndarray, training_seconds: float | None, size: int | None
-) -> Contestant:
+def _contestant(card: Scorecard, kind: Kind, held_out: HeldOut, new: np.ndarray, cost: _Cost | None) -> Contestant:
     past, listed, ndcg = held_out.past, np.concatenate(card.lists), np.array(card.ndcg)
     shares = (past.popularity[listed] + 1) / (np.count_nonzero(past.taken.lengths) + 1)
+    bands = card.bands.T.tolist()
     return Contestant(
         name=card.name,
         kind=kind,
@@ -140,10 +155,10 @@ def _contestant(
         regulars=Figure(*mean_and_error(ndcg[~new])) if not new.all() else None,
         coverage=len(np.unique(listed)) / np.count_nonzero(past.catalogue.offered),
         novelty=float(-np.log2(shares).sum() / max(len(listed), 1)),
-        training_seconds=training_seconds,
+        training_seconds=cost.seconds if cost else None,
         request_seconds=float(np.median(card.seconds)),
-        size=size,
-        calibration=[(scores / count, taken / count) for count, scores, taken in card.bands.T.tolist() if taken >= 5],
+        size=cost.size if cost else None,
+        calibration=[(scores / count, taken / count) for count, scores, taken in bands if taken >= _FEWEST_TAKEN],
     )
 
 

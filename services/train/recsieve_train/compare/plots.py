@@ -1,6 +1,9 @@
 """A comparison's plots, as SVG to put in a page. Their only words are the names of routes and rankers."""
 
-from recsieve_train.compare.comparison import Comparison
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+
+from recsieve_train.compare.comparison import Comparison, Contestant
 from recsieve_train.pages import BLUE, GREEN, GREY, ORANGE, PALE_BLUE, new_axes, plain_log_scale, svg
 
 _COLOURS = {"baseline": GREY, "route": BLUE, "merged": GREEN, "ranker": ORANGE}
@@ -11,25 +14,27 @@ def quality_against_latency(comparison: Comparison) -> str:
     axes = new_axes("milliseconds per list", f"NDCG@{comparison.k}", height=5)
     for kind, colour in _COLOURS.items():
         ones = [one for one in comparison.contestants if one.kind == kind]
-        times, (means, errors) = (
-            [one.request_seconds * 1000 for one in ones],
-            zip(*(one.ndcg for one in ones), strict=True),
-        )
+        times = [one.request_seconds * 1000 for one in ones]
+        means, errors = [one.ndcg.mean for one in ones], [one.ndcg.error for one in ones]
         axes.errorbar(times, means, errors, fmt="o", color=colour, elinewidth=0.8, markersize=5, label=kind)
     axes.set_xscale("log")
     plain_log_scale(axes.xaxis)
     axes.margins(x=0.15)
     axes.legend(loc="upper left", frameon=False)
+    _name_points(axes, comparison.contestants)
+    return svg(axes)
 
-    taken: list = []
-    for one in sorted(comparison.contestants, key=lambda one: -one.ndcg.mean):  # a crowded name gives way to a better
+
+def _name_points(axes: Axes, contestants: list[Contestant]) -> None:
+    """Where two names would overlap, the better contestant keeps its own."""
+    taken: list[Bbox] = []
+    for one in sorted(contestants, key=lambda one: -one.ndcg.mean):
         place = one.request_seconds * 1000, one.ndcg.mean
         label = axes.annotate(one.name, place, (6, -3), textcoords="offset points", color=_COLOURS[one.kind], size=9)
         if (box := label.get_window_extent()).count_overlaps(taken):
             label.remove()
         else:
             taken.append(box)
-    return svg(axes)
 
 
 def what_routes_add(comparison: Comparison) -> str:
