@@ -71,7 +71,7 @@ def test_twice_round_the_loop_every_event_counts_once(start, tmp_path, store, ti
 
         service.send(*logged, *took("ann", "tea", "rye", "rye"), *took("ann", "oat", event="impression"))
         save(original + logged * timed)
-        service.put("items", {"item_id": "tea", "title": "Green tea"})
+        service.put("items", {"item_id": "tea", "title": "Green tea", "^not a pattern$": 1})
         ok(service.admin.delete("/v1/users/bob"))
         ok(service.admin.delete("/v1/items/jam"))
         recsieve(f"export first {url}")

@@ -44,13 +44,13 @@ def renew(client: Client, retraining: Retraining, folder: Path, *, force: bool, 
             )
 
     training = retraining.train(export, trial.last_known if trial else None, progress)
-    version, findings = training.trained.save(new_path), ", with no trial"
+    version, outcome = training.trained.save(new_path), ", with no trial"
     if active and trial:
         verdict = retraining.judge(trial, new_path, active_path, active.added, progress)
-        findings = f": {_in_words(verdict, trial)}"
+        outcome = f": {_in_words(verdict, trial)}"
         if verdict.worse:
             return Renewal(
-                f"Kept model {active.version}, since the new one is worse{findings}", training.notes, worse=True
+                f"Kept model {active.version}, since the new one is worse{outcome}", training.notes, worse=True
             )
     if (now_active := client.models().active) != listing.active:
         raise InputError(f"model {now_active} was activated during training, so nothing was pushed; run this again")
@@ -60,11 +60,10 @@ def renew(client: Client, retraining: Retraining, folder: Path, *, force: bool, 
         if "plainly worse" not in str(error):
             raise
         return Renewal(f"Kept model {listing.active}, since {error}", training.notes, worse=True)
-    return Renewal(f"Model {version} is active{findings}", training.notes)
+    return Renewal(f"Model {version} is active{outcome}", training.notes)
 
 
 def _in_words(verdict: Verdict, trial: Trial) -> str:
-    return (
-        f"NDCG@{K} is {verdict.new:.4f} against {verdict.active:.4f} (± {verdict.error:.4f})"
-        f" for {verdict.users:,} users" + ", counting clicks on the old model's own lists" * trial.counts_clicks
-    )
+    figures = f"NDCG@{K} is {verdict.new:.4f} against {verdict.active:.4f} (± {verdict.error:.4f})"
+    bias = ", counting clicks on the old model's own lists" if trial.counts_clicks else ""
+    return f"{figures} for {verdict.users:,} users{bias}"

@@ -23,10 +23,13 @@ def read_batches(
     path: Path, dialect: Dialect, wanted: Wanted, tell: Tell = lambda form: None
 ) -> Iterator[pl.DataFrame]:
     """Columns have the file's names, and `LINE` numbers the rows. Only Parquet has types beyond text and lists."""
-    for batch in _read_any(path, dialect, wanted, tell):
-        # polars would take these names for patterns.
-        batch.columns = [f"({name})" if re.fullmatch(r"(?s)\*|\^.*\$", name) else name for name in batch.columns]
-        yield batch
+    yield from map(with_plain_names, _read_any(path, dialect, wanted, tell))
+
+
+def with_plain_names(rows: pl.DataFrame) -> pl.DataFrame:
+    """polars would take `*` and `^a$` for patterns."""
+    rows.columns = [f"({name})" if re.fullmatch(r"(?s)\*|\^.*\$", name) else name for name in rows.columns]
+    return rows
 
 
 def _read_any(path: Path, dialect: Dialect, wanted: Wanted, tell: Tell) -> Iterator[pl.DataFrame]:

@@ -9,7 +9,7 @@ import polars as pl
 from recsieve_shared.errors import InputError
 from recsieve_shared.export import Manifest, read_manifest
 from recsieve_train.reading.account import Account, ColumnAccount
-from recsieve_train.reading.batches import reading_as
+from recsieve_train.reading.batches import reading_as, with_plain_names
 from recsieve_train.reading.tables import filled_columns
 
 
@@ -26,7 +26,7 @@ class Export:
             rows = pl.read_parquet(path.absolute(), glob=False, hive_partitioning=False)
         if rows.height != expected:
             raise InputError(f"{path}: has {rows.height:,} rows, but {expected:,} were exported; export again")
-        return filled_columns(rows)
+        return filled_columns(with_plain_names(rows))
 
     def account(self, table: str, rows: pl.DataFrame) -> Account:
         form = f"exported from the store {self.manifest.store} at event {self.manifest.last_event:,}"

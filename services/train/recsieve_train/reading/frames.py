@@ -10,27 +10,21 @@ import polars as pl
 from recsieve_shared.columns import name_key
 from recsieve_shared.errors import InputError
 from recsieve_train.reading.account import Account, ColumnAccount
-from recsieve_train.reading.attributes import stray_text, to_attribute
+from recsieve_train.reading.attributes import stray_text
 from recsieve_train.reading.batches import read_batches
+from recsieve_train.reading.columns import may_be_amounts, to_column
 from recsieve_train.reading.decimals import decimal_mark
 from recsieve_train.reading.delimited import LINE
 from recsieve_train.reading.names import Naming
 from recsieve_train.reading.sheet import FILE, Sheet, stack
-from recsieve_train.reading.source import Dialect, Source
+from recsieve_train.reading.source import Source
 from recsieve_train.reading.times import to_times
 from recsieve_train.reading.values import (
     is_list_of_nested,
-    refuse,
-    to_flags,
-    to_ids,
-    to_lists,
-    to_numbers,
     to_text,
-    to_vectors,
 )
 
 Groups = Sequence[Sequence[Path]]  # a table's files in each DATA, which may write dates and numbers in its own way
-
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum)\s*:?")
 
@@ -71,13 +65,15 @@ class FrameReader:
     def _frame(self, sheet: Sheet, heading: _Heading, naming: Naming) -> pl.DataFrame:
         table, cells = naming.table, sheet.rows.drop(LINE, FILE)
         with sheet.naming_lines():
-            amounts = [column for column in cells if _may_be_amounts(table, column.name)]
+            amounts = [column for column in cells if may_be_amounts(table, column.name)]
             has_semicolons = any("semicolons" in form for form in heading.forms)
             mark = self.source.decimal or decimal_mark(amounts, has_semicolons=has_semicolons)
-            typed = [self._typed(table, column, replace(self.source, decimal=mark)) for column in cells]
+            typed = [to_column(table, column, replace(self.source, decimal=mark)) for column in cells]
         self.accounts.append(_account(table, sheet, heading, typed))
         for column in typed:
-            if _may_be_amounts(table, column.name):
+            if is_list_of_nested(cells[column.name]):
+                self.notes.append(f"The {table}' {column.name} has lists or objects in its lists, and is left out")
+            elif may_be_amounts(table, column.name):
                 self.notes += stray_text(sheet, column)
         rows = pl.DataFrame(column for column in typed if column.count() or column.name in naming.needed)
         needed = [*naming.needed, *(["timestamp"] if table == "events" and "timestamp" in rows else [])]
@@ -125,35 +121,6 @@ class FrameReader:
         in_order = rows.sort("timestamp", maintain_order=True)
         return in_order.group_by("item_id", maintain_order=True).agg(pl.last(LINE, FILE), **latest)
 
-    def _typed(self, table: str, cells: pl.Series, dialect: Dialect) -> pl.Series:
-        match table, cells.name:
-            case ("events", "event_id") | ("links", "friend_id") | (_, "user_id" | "item_id"):
-                return to_ids(cells)
-            case ("events", "timestamp") | ("items", "created_at"):
-                return to_times(cells, dialect)
-            case "events", "event":
-                return to_text(to_text(cells).str.strip_chars().str.to_lowercase())
-            case "events", "rating":
-                return to_numbers(cells, dialect.decimal)
-            case "links", "weight":
-                weights = to_numbers(cells, dialect.decimal)
-                refuse(cells, ~weights.is_between(0, 1e30), "must be a number from 0 to 1e30")
-                return weights
-            case "items", "title" if cells.dtype == pl.List:
-                return to_lists(cells).list.join(" ")
-            case ("events", _) | ("items", "title"):
-                return to_text(to_text(cells).str.strip_chars())
-            case "items", "available":
-                return to_flags(cells)
-            case "items", "embedding":
-                return to_vectors(cells)
-            case _, "tags":
-                return to_lists(cells)
-        if is_list_of_nested(cells):
-            self.notes.append(f"The {table}' {cells.name} has lists or objects in its lists, and is left out")
-            return cells.clear(len(cells))
-        return to_attribute(cells, dialect)
-
     def _complete(self, sheet: Sheet, rows: pl.DataFrame, needed: Sequence[str]) -> pl.DataFrame:
         """Real exports have rows without an id, such as guests' purchases. They are counted, and left out."""
         keep = pl.repeat(True, rows.height, eager=True)
@@ -168,12 +135,6 @@ class FrameReader:
     def note(self, count: int, what: str) -> None:
         if count:
             self.notes.append(f"{count:,} {what}")
-
-
-def _may_be_amounts(table: str, name: str) -> bool:
-    if table in ("events", "links"):
-        return name in ("rating", "weight")
-    return name not in ("item_id", "user_id", "title", "tags", "embedding", "created_at")
 
 
 def _account(table: str, sheet: Sheet, heading: _Heading, typed: Sequence[pl.Series]) -> Account:

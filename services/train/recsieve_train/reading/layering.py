@@ -34,19 +34,16 @@ def lay_over(tables: Tables, export: Export, context: Sequence[str], grain: str)
         "items were deleted, and aren't shown": len(manifest.deleted_items),
         "events are missing, because their files had left the service's state folder": manifest.missing_events,
     }
+    accounts = [export.account(table, rows) for table, rows in exported.items() if rows is not None]
+    all_links = [rows for rows in (kept.links, links) if rows is not None]
     put_again = set() if items is None or not tables.deleted_items else set(items["item_id"])
     return Tables(
         events=joined,
         items=_patched(kept.items, items, "item_id", manifest.cleared.get("items", {})),
         users=_patched(kept.users, users, "user_id", manifest.cleared.get("users", {})),
-        links=kept.links
-        if links is None
-        else last_links(stack([kept.links, links] if kept.links is not None else [links])),
+        links=last_links(stack(all_links)) if all_links else None,
         notes=[*tables.notes, *(f"{export.folder}: {count:,} {what}" for what, count in counts.items() if count)],
-        accounts=[
-            *tables.accounts,
-            *(export.account(name, rows) for name, rows in exported.items() if rows is not None),
-        ],
+        accounts=[*tables.accounts, *accounts],
         items_were_only_put=tables.items_were_only_put or tables.items is None,
         deleted_items=(set(tables.deleted_items) - put_again) | set(manifest.deleted_items),
         last_numbers={**tables.last_numbers, manifest.store: manifest.last_event},
@@ -103,7 +100,7 @@ def _as_kind(values: pl.Series, kind: pl.DataType | None) -> pl.Series:
     """A value that doesn't fit its older column is left out, so that one bad put can't change the column's type."""
     if values.name == "embedding":
         size = kind.size if isinstance(kind, pl.Array) else values.list.len().drop_nulls().mode().sort()[-1]
-        return where(values.list.len() == size, values).cast(pl.Array(pl.Float32, size)) if size else to_text(values)
+        return where(values.list.len() == size, values).cast(pl.Array(pl.Float32, size))
     if kind is None or kind == values.dtype:
         return values
     if kind in (pl.String, pl.List):
