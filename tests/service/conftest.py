@@ -2,6 +2,7 @@ import threading
 from contextlib import ExitStack
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 import uvicorn
@@ -10,6 +11,7 @@ from recsieve.preflight import preflight
 from recsieve.server import build_app
 from recsieve_shared.keys import Keys
 from recsieve_shared.settings import Settings
+from recsieve_train.ctr import Table, train_table
 from recsieve_train.trained import Trained
 from tests.service.calls import ADMIN_KEY, API_KEY, Caller
 from tests.service.processes import free_port, wait_for
@@ -81,3 +83,13 @@ def second(variant):
         return replace(trained, rankers=rankers)
 
     return variant(change)
+
+
+@pytest.fixture(scope="session")
+def click_model(tmp_path_factory):
+    """The path of a model of a table in which the rows of site a are clicked, whatever their price."""
+    random, folder = np.random.default_rng(0), tmp_path_factory.mktemp("clicks")
+    table = pl.DataFrame({"site": random.choice(["a", "b"], 400), "price": random.random(400)})
+    table.with_columns(label=(pl.col("site") == "a").cast(int)).write_parquet(folder / "clicks.parquet")
+    train_table(Table(folder / "clicks.parquet", "label"), folder / "clicks.rsv", ["gbdt"])
+    return folder / "clicks.rsv"

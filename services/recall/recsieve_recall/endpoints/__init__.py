@@ -1,7 +1,11 @@
 """The recall service, which is the front door."""
 
+from recsieve_recall.console import offer_console
+from recsieve_recall.endpoints.experiments import offer_experiments
+from recsieve_recall.endpoints.exports import offer_exports
 from recsieve_recall.endpoints.lists import Lists
 from recsieve_recall.endpoints.models import Models
+from recsieve_recall.endpoints.reasons import offer_reasons
 from recsieve_recall.endpoints.users import Users
 from recsieve_recall.endpoints.writes import Writes
 from recsieve_recall.live.worker import Worker
@@ -33,5 +37,9 @@ def recall_service(worker: Worker) -> Service:
     service.offer("POST", "/v1/models/rollback", models.rollback, admin=True)
     service.offer("POST", "/v1/models/{version}/activate", models.activate, admin=True)
 
+    offer_reasons(service, worker)
+    offer_experiments(service, worker)
+    offer_exports(service, worker)
+    offer_console(service, worker)
     service.offer_health(worker.serving_version)
     return service
