@@ -88,7 +88,8 @@ def demo(service, shop, second, tmp_path, monkeypatch, capsys):
 
 def test_the_demo_opens_signed_in_on_pictures_traffic_and_an_experiment(page, service, demo):
     key, request = re.search(r"curl -H 'Authorization: Bearer (\S+)' '(\S+)'", demo).groups()
-    assert len(ok(service.client(key).get(request))["items"]) == 3
+    answer = ok(service.client(key).get(request))
+    assert (len(answer["items"]), answer["arm"]) == (3, "personal")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.set_viewport_size({"width": 360, "height": 700})

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from recsieve.client import Client
@@ -23,7 +24,7 @@ def open_shop(folder: Path, url: str, keys: Keys) -> None:
         arms = [{"name": "bestsellers", "model": bestsellers}, {"name": "personal", "model": personal}]
         service.start_experiment({"name": "Personal lists against bestsellers", "arms": arms})
         visitors = Visitors(folder / "shop")
-        _invite(url, keys)
+        _invite(url, keys, _a_user_in("personal", service))
         visitors.trickle(service, 60 * _VISITING_MINUTES)
 
 
@@ -34,8 +35,13 @@ def _once_ready(service: Client) -> str:
         time.sleep(0.1)
 
 
-def _invite(url: str, keys: Keys) -> None:
-    request = f"{url}/v1/recommend?user_id=42&n=3&fields=title"
+def _a_user_in(arm: str, service: Client) -> int:
+    """An explained list names its arm without counting in it."""
+    return next(user for user in count(42) if service.recommend(user, explain=True).get("arm", arm) == arm)
+
+
+def _invite(url: str, keys: Keys, user: int) -> None:
+    request = f"{url}/v1/recommend?user_id={user}&n=3&fields=title"
     console.print(f"\nReady. This address signs you in to the console:\n\n  {url}/#key={keys.admin}\n")
     console.print(f"Or ask for a list:\n\n  curl -H 'Authorization: Bearer {keys.api}' '{request}'\n")
     console.print(f"Simulated visitors come for {_VISITING_MINUTES} minutes. Ctrl-C stops the demo.")
