@@ -12,7 +12,9 @@ import sys
 import time
 
 PORT, BEHAVIOUR = int(sys.argv[1]), json.loads(sys.argv[2])
-PAGE = {"degraded": [], "user_ids": ["u"], "items": [{"item_id": "i", "fields": {"tags": None}}]}
+ITEM = {"item_id": "i", "score": 0.5, "routes": [], "fields": {"tags": None}}
+PAGE = {"request_id": "r", "model": "m", "ranker": "lr", "degraded": [], "items": [ITEM], "next_cursor": None}
+PAGE["user_ids"] = ["u"]  # so that it passes for a sample of users too
 ANSWERS = {
     "refuse": (503, json.dumps({"detail": "<script>overloaded</script>"})),
     "degrade": (200, json.dumps(PAGE | {"degraded": ["ranker"]})),

@@ -11,6 +11,9 @@ import httptools
 import httpx
 import orjson
 
+# The service is to time each stage, and to keep these lists, which no user sees, out of any experiment's counts.
+_FIXED_HEADERS = b"Content-Type: application/json\r\nRecsieve-Timing: 1\r\nRecsieve-Rehearsal: 1\r\n"
+
 
 @dataclass(frozen=True)
 class Target:
@@ -24,7 +27,7 @@ class Target:
     @cached_property
     def _head(self) -> tuple[bytes, bytes]:
         headers = b"Host: %b\r\nAuthorization: Bearer %b\r\n" % (self.url.netloc, self.key.encode())
-        return self.url.raw_path.rstrip(b"/"), headers + b"Content-Type: application/json\r\nRecsieve-Timing: 1\r\n"
+        return self.url.raw_path.rstrip(b"/"), headers + _FIXED_HEADERS
 
     def post(self, path: bytes, body: object) -> bytes:
         """A request, ready for the wire."""

@@ -1,5 +1,6 @@
 """A run in figures, and whether it kept its budgets. Times are milliseconds."""
 
+import math
 from collections.abc import Sequence
 from typing import Self
 
@@ -13,6 +14,7 @@ from recsieve_shared.arrays import Floats
 _PUNCTUAL = 1.0  # a request that leaves within this many milliseconds left on time
 _SATURATED = 0.9  # of a core
 _MOMENTS = 100
+_FEWEST_IN_A_MOMENT = 20  # requests
 _SHARES = 100 - np.geomspace(100, 0.001, 101)  # the percentiles on a curve, up to 99.999
 
 
@@ -73,7 +75,8 @@ class Summary(BaseModel):
     @classmethod
     def of(cls, record: Record, budgets: Sequence[Budget]) -> Self:
         times = _times(record)
-        shares = _SHARES[(100 - _SHARES) * record.timed.sum() >= 100].tolist()
+        requests_above = (1 - _SHARES / 100) * record.timed.sum()
+        shares = _SHARES[requests_above >= 1].tolist()
         delays = np.percentile(times[OVERALL], shares, method="inverted_cdf").tolist() if shares else []
         return cls(
             rate=record.rate,
@@ -118,7 +121,7 @@ def _bottleneck(record: Record) -> str | None:
 
 
 def _timeline(record: Record) -> list[Moment]:
-    step = max(-(-len(record) // _MOMENTS), 20)
+    step = max(math.ceil(len(record) / _MOMENTS), _FEWEST_IN_A_MOMENT)
     moments = []
     for first in range(0, len(record), step):
         due = slice(first, first + step)

@@ -8,13 +8,11 @@ from itertools import accumulate
 from typing import Any, Self
 
 import httpx
-from pydantic import BaseModel
 
 from recsieve.client import Client
 from recsieve.loadtest.connection import Target
 from recsieve.loadtest.generator import Request
 from recsieve_shared.errors import InputError
-from recsieve_shared.schemas.users import UserSample
 
 _REQUESTS = 50_000  # prepared, and then sent round and round
 _ITEMS = 1000
@@ -37,26 +35,6 @@ class Mix:
                 raise InputError(f"--{name}: is a share from 0 to 1, such as 0.1")
 
 
-class _Item(BaseModel):
-    item_id: str
-    fields: Json
-
-
-class _Page(BaseModel):
-    items: list[_Item]
-
-
-class _Scout(Client):
-    def users(self) -> list[str]:
-        return self._call(UserSample, "GET", "/v1/users/sample", params={"n": _REQUESTS}).user_ids
-
-    def best_items(self) -> list[_Item]:
-        return self._call(_Page, "POST", "/v1/recommend", json={"n": _ITEMS, "fields": ["tags"]}).items
-
-    def try_out(self, body: Json) -> None:
-        self._call(_Page, "POST", "/v1/recommend", json=body | {"fields": ["tags"]})
-
-
 @dataclass(frozen=True)
 class Traffic:
     target: Target
@@ -70,20 +48,22 @@ class Traffic:
         """Ask the service who its users are and what it offers. This writes nothing."""
         key, users = api_key or admin_key or "", []
         if admin_key:
-            with suppress(InputError):  # it may be another service's, and any other fault shows again below
-                key, users = admin_key, _Scout(url, admin_key).users()
-        scout = _Scout(url, key)
-        items = scout.best_items()
-        for body in mix.bodies:
-            scout.try_out(body)
-        tags = [tag for item in items if isinstance(item.fields["tags"], list) for tag in item.fields["tags"]]
+            # It may be another service's key, and any other fault shows again below.
+            with suppress(InputError), Client(url, admin_key) as admin:
+                key, users = admin_key, admin.sample_users(_REQUESTS)
+        with Client(url, key) as service:
+            items = service.recommend(n=_ITEMS, fields=["tags"])["items"]
+            for body in mix.bodies:  # one that the service refuses would fail the whole run
+                trial: Json = body | {"explain": True}  # which keeps it out of an experiment's counts
+                service.recommend(**trial)
+        tags = [tag for item in items if isinstance(item["fields"]["tags"], list) for tag in item["fields"]["tags"]]
         if not items:
             raise InputError(f"{url}: has no items to offer, so there is nothing to time")
         if mix.filters and not tags:
             raise InputError(
                 "--filters: the items have no tags to filter by; give --body '{\"filter\": {...}}' instead"
             )
-        return cls(Target(httpx.URL(url), key), mix, users, [item.item_id for item in items], tags)
+        return cls(Target(httpx.URL(url), key), mix, users, [item["item_id"] for item in items], tags)
 
     @property
     def notes(self) -> list[str]:
