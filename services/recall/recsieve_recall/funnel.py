@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
-from pydantic import PlainValidator
+from pydantic import Field, PlainValidator
 
 from recsieve_recall.candidates import Candidates
 from recsieve_recall.features import Features
@@ -23,6 +23,7 @@ from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.popular import Popular
 from recsieve_recall.routes.route import Offer, Route
 from recsieve_recall.tables.tally import NOTHING
+from recsieve_shared import limits
 from recsieve_shared.arrays import Flags, Floats, Ints
 from recsieve_shared.artifact import rebuild
 from recsieve_shared.rows import Rows
@@ -59,7 +60,7 @@ class Funnel:
     context: Context
     routes: Annotated[dict[str, Route], PlainValidator(_stored_routes)]  # `popular` always gives its evidence
     quotas: dict[str, Quota]  # of the routes that bring candidates
-    candidates: int
+    candidates: Annotated[int, Field(ge=1, le=limits.CANDIDATES)]
     features: Features
     last_numbers: dict[str, int] = field(default_factory=dict)  # by store: the last event that training took from it
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from recsieve_recall.gate import Gate
 from recsieve_recall.routes.route import Offer
 from recsieve_recall.tables.lookup import cell_of, new_cells
 from recsieve_recall.tables.tally import NOTHING
 from recsieve_recall.tables.top import top
+from recsieve_shared import limits
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import kernel
 
@@ -19,7 +21,7 @@ RANK_OFFSET = 10  # an item at rank r of a route's list gets the route's weight 
 
 @dataclass(frozen=True)
 class Quota:
-    items: int  # the most that the route may bring
+    items: Annotated[int, Field(ge=0, le=limits.CANDIDATES)]  # the most that the route may bring
     weight: float
 
 

@@ -21,6 +21,10 @@ class Words:
     words: Vocabulary
     codes: Ragged  # each row's words
 
+    def __post_init__(self) -> None:
+        if self.codes.values.max(initial=-1) >= len(self.words):
+            raise ValueError("a row holds a word that doesn't exist")
+
     def get(self, row: int) -> str | list[str] | None:
         words = [self.words[code] for code in self.codes[row].tolist()]
         return words if self.kind == "list" else next(iter(words), None)

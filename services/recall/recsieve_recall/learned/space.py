@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import faiss
 import numpy as np
 
 from recsieve_recall.known.history import History
@@ -23,6 +24,8 @@ class Space:
     def __post_init__(self) -> None:
         if self.nearest.centroids.shape[1] != min(self.vectors.directions.shape[1], SEARCHED_DIMENSIONS):
             raise ValueError("the vectors and their index don't match")
+        if ((self.nearest.items < 0) | (self.nearest.items >= len(self.vectors.scales))).any():
+            raise ValueError("the index holds an item that has no vector")
 
     @classmethod
     def of(cls, vectors: Vectors, histories: Sequence[History]) -> Self:
@@ -44,6 +47,7 @@ class Space:
     def put(self, item: int, vector: Floats) -> None:
         index, items = self.index, np.array([item])
         if self.vectors.put(item, vector):
+            index.set_direct_map_type(faiss.DirectMap.Hashtable)  # built once; without it, removing scans every item
             index.remove_ids(items)
         if vector.any():
             index.add_with_ids(self.vectors.leading(items, SEARCHED_DIMENSIONS), items)

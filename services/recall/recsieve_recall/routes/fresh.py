@@ -23,6 +23,10 @@ class Fresh(Route):
     newest: Ints
     events: Floats  # [items]
 
+    def __post_init__(self) -> None:
+        if ((self.newest < 0) | (self.newest >= len(self.events))).any():
+            raise ValueError("a new item doesn't exist")
+
     @classmethod
     def fit(cls, past: Past) -> Self:
         if not past.clock.ticks:

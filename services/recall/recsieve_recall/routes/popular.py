@@ -59,6 +59,8 @@ class Popular(Route):
     _leading_heat: Floats = field(init=False)
 
     def __post_init__(self) -> None:
+        if self.table.shape != (*self.heat.shape, _LAST_DAY + 1) or self.totals.shape != (len(_COUNTS),):
+            raise ValueError("the counts, their totals and the heat don't match")
         self._leading_heat = self.heat[self.leaders]
 
     @classmethod
