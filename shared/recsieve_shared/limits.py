@@ -20,6 +20,8 @@ DEPTH = 1000  # items shown, after which there is no next cursor
 CONDITIONS = 32  # in a filter
 SAMPLED_USERS = 100_000
 EXPERIMENT_ARMS = 8
+EXPERIMENT_NAME_LENGTH = 64  # of an experiment or an arm
+EXPERIMENT_EVENTS = 32  # kinds of event that count as a success
 EXPERIMENT_USERS = 10_000_000  # later ones are given an arm, but not counted
 RANK_BODY_BYTES = 64 << 20  # what recall sends to rank
 
