@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from tests.fuzz.rounds import ROUNDS
 from tests.service.calls import ids, ok
 from tests.service.plain_shop import PlainShop
 
@@ -102,7 +103,7 @@ def visitor(start, shop):
 
 
 def test_a_list_is_as_long_as_it_may_be_and_holds_only_what_may_be_shown(visitor):
-    for _ in range(150):
+    for _ in range(100 * ROUNDS):
         visitor.write()
         request = visitor.request()
         allowed, page = visitor.shop.allowed(request), visitor.service.ids(**request)
@@ -116,7 +117,7 @@ def test_a_list_is_as_long_as_it_may_be_and_holds_only_what_may_be_shown(visitor
 
 
 def test_pages_never_repeat_an_item_and_end_only_when_none_is_left(visitor):
-    for _ in range(25):
+    for _ in range(20 * ROUNDS):
         request, shown = visitor.request() | {"n": visitor.random.choice([3, 40, 250])}, set()
         for _ in range(6):
             answer, allowed = visitor.service.recommend(**request), visitor.shop.allowed(request) - shown

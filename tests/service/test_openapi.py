@@ -8,9 +8,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis_jsonschema import from_schema
 from jsonschema import Draft202012Validator
 
+from tests.fuzz.rounds import ROUNDS
 from tests.service.calls import ok
 
-EXAMPLES, REWORKINGS = 4, 4  # for each endpoint, and of each example; drawing from a schema is the slow part
+EXAMPLES, REWORKINGS = 4 * ROUNDS, 4  # for each endpoint, and of each example; drawing from a schema is the slow part
 
 # Random text names nothing that the service knows, so it would never get past the first check.
 KNOWN = {
@@ -113,7 +114,7 @@ def try_endpoint(service, method, path, operation, known):
 
 def test_no_endpoint_fails_or_answers_outside_its_schema(service, caplog):
     document = ok(service.admin.get("/openapi.json"))
-    known = KNOWN | {"version": [service.recommend()["model"]]}
+    known = KNOWN | {"version": [service.recommend()["model"]], "store": [ok(service.admin.get("/v1/export"))["store"]]}
     statuses = {
         f"{method} {path}": try_endpoint(service, method, path, operation, known)
         for path, operations in inlined(document["paths"], document["components"]["schemas"]).items()
