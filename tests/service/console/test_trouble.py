@@ -1,9 +1,7 @@
 from urllib.parse import quote
 
-import polars as pl
 from playwright.sync_api import expect
 
-from recsieve_train.ctr import Table, train_table
 from tests.service.calls import ADMIN_KEY, API_KEY, ok
 from tests.service.console.browsing import VIEWS, go_to, press, sign_in
 
@@ -50,7 +48,7 @@ def test_markup_stays_text_and_pictures_learn_nothing(page, start):
     assert page.evaluate("[window.ran, document.querySelectorAll('main script').length]") == [None, 0]
 
 
-def test_each_empty_or_failed_state_says_what_to_do(troubled_page, start, artifact, tmp_path):
+def test_each_empty_or_failed_state_says_what_to_do(troubled_page, start, artifact, click_model):
     page, service = troubled_page, start(None)
     page.goto(service.url)
     for key, problem in (
@@ -71,10 +69,8 @@ def test_each_empty_or_failed_state_says_what_to_do(troubled_page, start, artifa
     page.locator("input[type=file]").set_input_files({"name": "m.rsv", "mimeType": "text/plain", "buffer": b"no model"})
     expect(page.get_by_role("alert")).to_contain_text("artifact")
 
-    pl.DataFrame({"site": ["a", "b"] * 200, "label": [0, 1] * 200}).write_parquet(tmp_path / "clicks.parquet")
-    train_table(Table(tmp_path / "clicks.parquet", "label"), tmp_path / "clicks.rsv", ["gbdt"])
     ok(service.push(artifact))
-    page.locator("input[type=file]").set_input_files(tmp_path / "clicks.rsv")
+    page.locator("input[type=file]").set_input_files(click_model)
     press(page, "Activate")
     press(page.get_by_role("dialog"), "Activate")
     expect(page.get_by_role("dialog")).to_contain_text("plainly worse")
