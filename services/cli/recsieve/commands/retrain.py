@@ -4,10 +4,10 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Annotated
 
 import typer
@@ -60,7 +60,7 @@ def sole_workspace(url: str) -> Iterator[Path]:
     """A folder that is removed however the run ends, or by the next run if this one is killed outright."""
     from recsieve_shared.live import digest
 
-    name, temporary = f"recsieve-retrain-{os.getuid()}-{digest(url.rstrip('/'))}", Path(gettempdir())
+    name, temporary = f"recsieve-retrain-{os.getuid()}-{digest(url.rstrip('/'))}", Path(tempfile.gettempdir())
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(temporary / f"{name}.lock", wait=False))
@@ -71,4 +71,6 @@ def sole_workspace(url: str) -> Iterator[Path]:
             shutil.rmtree(left, ignore_errors=True)
         before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
         stack.callback(signal.signal, signal.SIGTERM, before)
-        yield Path(stack.enter_context(TemporaryDirectory(prefix=f"{name}-")))
+        stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+        tempfile.tempdir = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{name}-"))  # for training's too
+        yield Path(tempfile.tempdir)
