@@ -33,3 +33,8 @@ def grown(array: NDArray, rows: int) -> NDArray:
     larger = np.zeros((rows + rows // 8 + 64, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def in_sorted(ordered: NDArray, values: NDArray) -> Flags:
+    """Which of the values are in a sorted array. Much quicker than `np.isin`."""
+    return ordered.searchsorted(values, "right") > ordered.searchsorted(values)

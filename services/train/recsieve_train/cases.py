@@ -10,7 +10,7 @@ from recsieve_recall.gate import Gate
 from recsieve_recall.known.events import Events
 from recsieve_recall.query import Query
 from recsieve_recall.tables.ragged import Ragged
-from recsieve_shared.arrays import Flags, Ints
+from recsieve_shared.arrays import Flags, Ints, in_sorted
 from recsieve_shared.rows import UNKNOWN
 from recsieve_shared.vocabulary import MISSING
 
@@ -35,18 +35,16 @@ def cases_of(
     """
     random, liked = np.random.default_rng(seed or 0), after[after.liked]
     users, firsts = np.unique(liked.users, return_index=True)
-    wanted = Ragged.of_pairs(liked.pairs, len(users) and users[-1] + 1)
+    wanted = Ragged.of_pairs(liked.pairs, users.max(initial=-1) + 1)
     shown = Ragged.of_pairs(after.pairs[:0] if impressions is None else after.pairs[impressions], len(wanted))
     for place in random.permutation(len(users)):
         user, context = int(users[place]), liked.context[firsts[place]]
         guest, blind = random.random(2) < ((0, 0) if seed is None else (_GUESTS, _WITHOUT_CONTEXT))
         query = funnel.query_of(MISSING if guest else user, np.full_like(context, UNKNOWN) if blind else context)
         gate = funnel.gate(query)
-        new = wanted[user][~holds(gate.seen, wanted[user])]
+        new = wanted[user][~in_sorted(gate.seen, wanted[user])]
         if len(new):
             yield Case(query, gate, new, shown[user])
 
 
-def holds(ordered: Ints, items: Ints) -> Flags:
-    """Which of the items are in a sorted array. For short arrays, much quicker than `np.isin`."""
-    return ordered.searchsorted(items, "right") > ordered.searchsorted(items)
+holds = in_sorted

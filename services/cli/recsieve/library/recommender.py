@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from recsieve.library.asking import Answer, Asking, Question, as_json
 from recsieve_rank.endpoints import read_rankers
 from recsieve_recall.experiments.assignment import Assignment
+from recsieve_recall.known.events import NO_EVENTS
 from recsieve_recall.live.answers import Answers
 from recsieve_recall.live.passage import Passage
 from recsieve_recall.live.ranking import Ranking
@@ -95,7 +96,7 @@ class Recommender(Asking):
         assignment = Assignment(self._model, request.ranker, scenario, None, os.urandom(12).hex())
         with self._lock:
             passage = Passage(assignment, request, self._ranking, names_friends=True)
-            passage.meet([])
+            passage.meet(NO_EVENTS)
             try:
                 return _finished(answer(self._answers, passage, request))
             except Refusal as refusal:

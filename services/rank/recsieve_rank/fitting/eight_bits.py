@@ -53,7 +53,9 @@ def _ranges(model: onnx.ModelProto, names: list[str], sample: Sequence[Inputs[Fl
     """The lowest and highest that each of the named values gets. Every range holds 0."""
     model = deepcopy(model)
     model.graph.output.extend(map(make_empty_tensor_value_info, dict.fromkeys(names)))
-    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), providers=["CPUExecutionProvider"], enable_fallback=False
+    )
     read = [given.name for given in session.get_inputs()]
     lows, highs = np.zeros(len(names)), np.full(len(names), 1e-6)
     for inputs in sample:

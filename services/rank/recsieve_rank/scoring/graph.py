@@ -9,7 +9,7 @@ from recsieve_shared.arrays import Floats
 # No control flow, no randomness, and nothing that reads a file.
 OPERATORS = {
     *("Add", "Sub", "Mul", "Div", "Neg", "MatMul", "Gemm", "ReduceSum", "GRU"),
-    *("Relu", "PRelu", "Sigmoid", "Tanh", "Softmax", "Equal", "Where", "Cast", "Mod"),
+    *("Relu", "PRelu", "Sigmoid", "Tanh", "Softmax", "Equal", "Where", "Cast"),
     *("Constant", "ConstantOfShape", "Identity", "Shape", "Reshape", "Flatten", "Squeeze", "Unsqueeze"),
     *("Transpose", "Expand", "Concat", "Split", "Slice", "Gather", "Tile", "Pad", "QuantizeLinear", "DequantizeLinear"),
 }
@@ -23,7 +23,9 @@ class Graph:
         options.add_session_config_entry("session.load_model_format", "ONNX")
         try:
             _check(onnx.load_model_from_string(serialised))
-            self._session = onnxruntime.InferenceSession(serialised, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                serialised, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
             self._read = [(read.name, Inputs._fields.index(read.name)) for read in self._session.get_inputs()]
         except Exception as error:  # Neither protobuf's errors nor ONNX Runtime's have a narrower base.
             raise ValueError(f"the network's graph can't be used: {error}") from error
@@ -49,3 +51,9 @@ def _check(model: onnx.ModelProto) -> None:
             tensors += [attribute.t, *attribute.tensors]
     if any(tensor.external_data or tensor.data_location == onnx.TensorProto.EXTERNAL for tensor in tensors):
         raise ValueError("it names a file outside the artifact")
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    constants |= {node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"}
+    for divisor in (node.input[1] for node in graph.node if node.op_type == "Div"):
+        # Dividing integers can end the process.
+        if divisor not in constants or constants[divisor].data_type != onnx.TensorProto.FLOAT:
+            raise ValueError("it divides by something other than a float constant")

@@ -1,5 +1,6 @@
 """Lists and scores."""
 
+from functools import partial
 from typing import Annotated
 
 import fastapi
@@ -102,9 +103,9 @@ class Lists:
         worker = self._worker
         passage = Passage(assignment, visit, worker.ranking, names_friends=request.scope["holder"] == "admin")
         with worker.overload:
-            history = await worker.history(visit.user_id)
+            later = await passage.live.histories.of(visit.user_id, partial(worker.history, visit.user_id))
         worker.overload.admit()
-        passage.meet(history)
+        passage.meet(later)
         return passage
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
+from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, in_sorted
 from recsieve_shared.vocabulary import MISSING
 
 IMPRESSION = "impression"
@@ -62,7 +62,9 @@ class Events:
         """Events that show interest in an item that their user never disliked."""
         liked = self.interest > 0
         if self.disliked.any():
-            liked &= ~np.isin(self.pairs, self.pairs[self.disliked])
+            critics = np.flatnonzero(np.isin(self.users, self.users[self.disliked], kind="table"))
+            pairs = self[critics].pairs
+            liked[critics] &= ~in_sorted(np.sort(pairs[self.disliked[critics]]), pairs)
         return liked
 
 

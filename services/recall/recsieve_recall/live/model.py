@@ -13,6 +13,7 @@ from recsieve_recall.known.clock import DAY
 from recsieve_recall.known.events import DISLIKE
 from recsieve_recall.live import updates
 from recsieve_recall.live.bursts import Bursts
+from recsieve_recall.live.histories import Histories
 from recsieve_recall.pages.cursor import Checksums
 from recsieve_recall.pages.filters import Filters
 from recsieve_shared.errors import InputError
@@ -39,6 +40,7 @@ class LiveFunnel:
         self.filters = Filters(funnel.catalogue, funnel.clock)
         self.checksums = Checksums(funnel.catalogue.ids)
         self.bursts = Bursts(funnel)
+        self.histories = Histories(lambda events: funnel.as_arrays(self.since_training(events)))
         self.position = Position()
         self.texts_when_loaded = self.texts
         self._added = added

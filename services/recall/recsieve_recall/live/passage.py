@@ -7,12 +7,12 @@ import numpy as np
 
 from recsieve_recall.candidates import Candidates
 from recsieve_recall.experiments.assignment import Assignment
+from recsieve_recall.known.events import NO_EVENTS, Events
 from recsieve_recall.live.ranking import Ranking
 from recsieve_recall.pages.layout import Placed
 from recsieve_recall.pages.stated import column_name
 from recsieve_recall.query import Query
 from recsieve_shared.arrays import Floats
-from recsieve_shared.live import LiveEvent
 from recsieve_shared.rows import Rows
 from recsieve_shared.schemas.lists import Item, Page, Stamp, Visit
 from recsieve_shared.web.metrics import Stopwatch
@@ -41,14 +41,14 @@ class Passage:
         self.degraded: set[str] = set()
         self.rounds: list[Round] = []
 
-    def meet(self, history: list[LiveEvent] | None) -> None:
-        """Take the user as they are now, from their events in the store. None means that the store is down."""
+    def meet(self, later: Events | None) -> None:
+        """Take the user as they are now, with their events since training. None means that the store is down."""
         visit = self._visit
         self.watch.lap("store")
-        if history is None:
+        if later is None:
             self.degraded.add("store")
-        later = self.live.since_training(history) if history else ()
-        self.user = self.funnel.query(visit.user_id, visit.recent_items or (), visit.context, visit.timestamp, later)
+        recent = visit.recent_items or ()
+        self.user = self.funnel.query(visit.user_id, recent, visit.context, visit.timestamp, later or NO_EVENTS)
 
     async def score(self, query: Query, candidates: Candidates) -> Floats:
         """Without a ranker every score is 0, which leaves the candidates in recall's order."""

@@ -13,6 +13,7 @@ from recsieve_recall.known.people import People
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route
+from recsieve_recall.tables.tally import NOTHING
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, grown
 from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
@@ -92,6 +93,12 @@ class Popular(Route):
         """Enough of the hottest items that the gate offers, from the whole catalogue, for `most` to pass it."""
         items = _hottest(self.heat, gate.offered, most + len(gate.seen) + len(gate.excluded))
         return Offer.empty(len(self.columns))._replace(items=items, scores=self.heat[items])
+
+    def warm(self) -> None:
+        """Compile what the first live event would otherwise wait for."""
+        none = np.empty(0, np.float32)
+        _add(NOTHING, none, none, np.empty(0), np.empty(0, bool), self.table, self.totals)
+        _reheat(NOTHING, self.table, self.totals, self.heat)
 
     def counts(self, span: str) -> Floats:
         return self.table[:, _COUNTS.index(span)].copy()
