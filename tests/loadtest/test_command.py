@@ -7,8 +7,8 @@ import pytest
 from recsieve.loadtest.plan import Plan
 from recsieve.loadtest.traffic import Mix, Traffic
 from recsieve_shared.errors import InputError
-from tests.service.calls import ADMIN_KEY, API_KEY
-from tests.service.processes import ENVIRONMENT, Server
+from tests.service.calls import ADMIN_KEY, API_KEY, ok
+from tests.service.processes import ENVIRONMENT, Server, wait_for
 
 NO_KEYS = {name: value for name, value in ENVIRONMENT.items() if not name.startswith("RECSIEVE_")}
 
@@ -39,6 +39,17 @@ def test_a_plain_run_times_every_stage_and_writes_nothing(server, loadtest, tmp_
     assert run["times"]["rank"]["p50"] < run["times"]["server"]["p50"] < run["times"]["overall"]["p50"]
     assert "p50" in done.stderr
     assert "Passed" in done.stdout
+
+
+def test_a_run_leaves_no_mark_on_an_experiment(server, loadtest):
+    def users():
+        return sum(arm["users"] for arm in ok(server.admin.get("/v1/experiments"))["running"]["arms"])
+
+    ok(server.admin.post("/v1/experiments", json={"name": "test", "arms": [{"name": "a"}, {"name": "b"}]}))
+    loadtest(server.url, "--rate 100 --duration 0.3")
+    server.recommend(user_id="a real visitor")
+    assert wait_for(users) == 1
+    ok(server.admin.post("/v1/experiments/stop"))
 
 
 def test_writes_and_filters_work_with_the_api_key_alone(server, loadtest):

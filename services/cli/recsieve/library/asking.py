@@ -43,7 +43,7 @@ class ListOptions(VisitOptions, total=False):
 class Asking(ABC):
     """Each answer is the JSON of the endpoint of that name, as a typed dictionary."""
 
-    def recommend(self, user_id: Id | None = None, n: int = 10, **options: Unpack[ListOptions]) -> Page:
+    def recommend(self, /, user_id: Id | None = None, n: int = 10, **options: Unpack[ListOptions]) -> Page:
         """The user's best items. A guest or a stranger gets a full list too."""
         return self._ask("recommend", Page, as_json({"user_id": user_id, "n": n, **options}))
 

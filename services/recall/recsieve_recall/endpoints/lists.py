@@ -28,6 +28,8 @@ from recsieve_shared.schemas.lists import (
 from recsieve_shared.web import metrics
 from recsieve_shared.web.refusal import Refusal
 
+_REHEARSAL = (b"recsieve-rehearsal", b"1")
+
 
 class Lists:
     def __init__(self, worker: Worker) -> None:
@@ -37,7 +39,7 @@ class Lists:
         """The user's best items: exactly `n`, whenever that many may be shown."""
         assignment = self._worker.assign(body, body.scenario, split=True)
         page = await self._answers.recommend(await self._begin(assignment, body, request), body)
-        if not body.explain:  # or it is someone looking into a list, and not the user seeing it
+        if not (body.explain or _REHEARSAL in request.scope["headers"]):  # or no user sees this list
             self._worker.note_served(body, assignment)
         return _counted(page)
 
