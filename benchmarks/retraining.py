@@ -8,6 +8,7 @@ and `check` of the whole data together with the export, all of whose events it m
 """
 
 import argparse
+import re
 import resource
 import shutil
 import subprocess
@@ -31,6 +32,8 @@ def timed(label: str, *words: object) -> None:
     print(f"{label:<28}{seconds:6.1f} s, {cpu:6.1f} s of CPU", flush=True)
     if done.returncode or words[0] == "retrain":
         print(f"  exit {done.returncode}: {done.stdout or done.stderr}", end="")
+    for overlap in re.findall(r"[\d,]+ events are in older data too", done.stdout):
+        print(f"  {overlap}")
 
 
 def main() -> None:

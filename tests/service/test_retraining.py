@@ -8,11 +8,14 @@ import pytest
 from typer.testing import CliRunner
 
 from recsieve.cli import app
-from recsieve.commands.retrain import sole_workspace
 from recsieve_shared.errors import InputError
+from recsieve_shared.export import read_manifest
+from recsieve_shared.state import locked
+from recsieve_train.reading.exports import Export
+from recsieve_train.replay import live_events, replayed
 from recsieve_train.trained import Trained
 from tests.service.calls import ADMIN_KEY, ok
-from tests.service.processes import RedisServer
+from tests.service.processes import RedisServer, wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +115,7 @@ def test_retrain_waits_for_events_refuses_a_worse_model_and_pushes_one_that_is_n
     assert "with no trial" in recsieve(f"{retrain} --force {options}")
     first = active()
     assert "has 0 users who took something, and a trial needs 100" in recsieve(retrain)
-    with sole_workspace(service.url):
+    with locked(next((tmp_path / "tmp").glob("*.lock"))):
         assert "still running" in recsieve(retrain, status=4)
     with pytest.raises(InputError, match="no such file"):
         recsieve(f"retrain absent --url {service.url}")
@@ -132,3 +135,18 @@ def test_retrain_waits_for_events_refuses_a_worse_model_and_pushes_one_that_is_n
     assert trained_events(path) == 114
     assert counts(service, "109") == {"item 0": 1}  # held back for the trial, and laid over the new model
     assert [left.suffix for left in (tmp_path / "tmp").iterdir()] == [".lock"]
+
+
+def test_a_model_in_a_trial_gives_the_list_that_the_service_does(service, artifact):
+    before = service.ids(user_id="42", n=20)
+    service.send(*(event for user in range(40, 60) for event in took(str(user), *before[10:13])))
+    service.put("items", {"item_id": before[0], "available": False}, {"item_id": before[1], "tags": None})
+    ok(service.admin.delete(f"/v1/items/{before[2]}"))
+    recsieve(f"export live --url {service.url}")
+
+    export, trained = Export(Path("live"), read_manifest(Path("live"))), Trained.load(artifact)
+    funnel = replayed(trained.funnel, 0, export, events := export.rows("events")).funnel
+    query = funnel.query("42", later=live_events(events.filter(user_id="42")))
+    listed = funnel.recommend(trained.rankers[0], query, funnel.gate(query), 20).item_ids
+    assert listed != before
+    wait_for(lambda: service.ids(user_id="42", n=20) == listed, seconds=5)

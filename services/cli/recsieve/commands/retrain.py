@@ -46,7 +46,7 @@ def retrain(
     context = None if data.context is None else source.context
     settings = load_settings(options.config)
     retraining = Retraining(source, settings, split_names(ranker) or None, context, options.repeats, options.device)
-    with sole_workspace(url) as folder, progress_bars() if console.is_terminal else nullcontext(silent) as progress:
+    with _sole_workspace(url) as folder, progress_bars() if console.is_terminal else nullcontext(silent) as progress:
         renewal = renew(client, retraining, folder, force=force, progress=progress)
     if console.is_terminal:
         print_notes(renewal.notes)
@@ -56,7 +56,7 @@ def retrain(
 
 
 @contextmanager
-def sole_workspace(url: str) -> Iterator[Path]:
+def _sole_workspace(url: str) -> Iterator[Path]:
     """A folder that is removed however the run ends, or by the next run if this one is killed outright."""
     from recsieve_shared.live import digest
 
