@@ -14,7 +14,7 @@ _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"
 
 
 def kernel(function: Function) -> Function:
-    """A bad index raises IndexError, so arrays from a damaged artifact can't end the process."""
+    """A bad index in its own body raises IndexError, so arrays from a damaged artifact can't end the process."""
     return cast(Function, numba.njit(boundscheck=True, **_OPTIONS)(function))
 
 

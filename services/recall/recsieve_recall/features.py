@@ -72,7 +72,7 @@ class Features:
             blocks.append(_beside_usual(column.values, column.present, items, seeds, quantity.middle, quantity.spread))
 
         codes = self._codes(query, items)
-        places = np.full((HISTORY_PLACES * history, codes.shape[1]), EMPTY, np.int32)
+        places = np.full((HISTORY_PLACES if history else 0, codes.shape[1]), EMPTY, np.int32)
         if history and len(seeds):
             latest = seeds[:HISTORY_PLACES][::-1].copy()
             places[-len(latest) :] = self._codes(query, latest)

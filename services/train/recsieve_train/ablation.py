@@ -11,7 +11,7 @@ _NEWTON_STEPS = 8
 _RIDGE = 3.0
 
 
-def informative(examples: Examples, names: Sequence[str]) -> list[str]:
+def distinct_columns(examples: Examples, names: Sequence[str]) -> list[str]:
     """The numbers that are neither constant nor copies of an earlier one."""
     columns = np.ascontiguousarray(examples.rows.numbers.reshape(-1, len(names)).T)
     firsts: dict[bytes, str] = {}

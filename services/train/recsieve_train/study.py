@@ -21,6 +21,7 @@ from recsieve_train.plan import Plan, fit_routes
 from recsieve_train.survey import RouteReport, Survey
 
 _SURVEYED_CUTS = 6
+_SURVEY_SPACING = 10  # they lie this fraction of all the cuts apart, since neighbours overlap
 _CASES_PER_LIST = 4  # where hits are rarer than one case in this many, fewer lists have to do
 _HELD_OUT_CASES = 4000
 
@@ -62,7 +63,7 @@ class Study:
 
         survey = Survey(list(fitted), settings.candidates)
         cuts = list(enumerate(self._cuts.training))
-        for done, (place, cut) in enumerate(cuts[:: len(cuts) // 10 or 1][:_SURVEYED_CUTS], 1):
+        for done, (place, cut) in enumerate(cuts[:: max(len(cuts) // _SURVEY_SPACING, 1)][:_SURVEYED_CUTS], 1):
             self.progress("Choosing routes", done / (_SURVEYED_CUTS + 1))
             if not survey.done and (surveyed := self._fitted_at(cut, survey.plan)):
                 _, funnel = self._surveyed[place] = surveyed

@@ -9,8 +9,9 @@ import numpy as np
 
 from recsieve_recall.funnel import Funnel
 from recsieve_recall.merge import RANK_OFFSET, Quota, pick
-from recsieve_train.ablation import Ablation, informative
-from recsieve_train.cases import Case, holds
+from recsieve_shared.arrays import in_sorted
+from recsieve_train.ablation import Ablation, distinct_columns
+from recsieve_train.cases import Case
 from recsieve_train.examples import Lists
 from recsieve_train.plan import Plan
 
@@ -57,17 +58,17 @@ class Survey:
 
     def ask(self, funnel: Funnel, cases: Iterable[Case]) -> None:
         self._numbers = funnel.features.schema.item.numbers
-        by_rank = 1 / (RANK_OFFSET + np.arange(2 * self.plan.candidates))
-        to_rank = np.append(0, by_rank.cumsum())
+        vote_at_rank = 1 / (RANK_OFFSET + np.arange(2 * self.plan.candidates))
+        votes_up_to_rank = np.append(0, vote_at_rank.cumsum())
         timed: list[tuple[Case, np.ndarray]] = []
         for case in islice(cases, _MOST_CASES):
             candidates = funnel.recall(case.query, case.gate, 1)
             votes = np.zeros((len(case.wanted), len(self._routes)))
             for route, name in enumerate(self._routes):
                 items = candidates.picks[name].items[: self.plan.candidates]
-                ranks = holds(case.wanted, items).nonzero()[0]
-                votes[case.wanted.searchsorted(items[ranks]), route] = by_rank[ranks]
-                self._offered[route] += to_rank[len(items)]
+                ranks = in_sorted(case.wanted, items).nonzero()[0]
+                votes[case.wanted.searchsorted(items[ranks]), route] = vote_at_rank[ranks]
+                self._offered[route] += votes_up_to_rank[len(items)]
             self._votes.append(votes[votes.any(axis=1)])
             self.lists.add(funnel, case, candidates)
             if not self._seconds and len(timed) < _TIMED_CASES:
@@ -88,7 +89,7 @@ class Survey:
             verdict = "on: too few events to measure it"
             return self.plan, [RouteReport(name, verdict, self.plan.candidates) for name in self._routes]
         votes, examples = np.concatenate(self._votes), self.lists.examples()
-        numbers = informative(examples, self._numbers)
+        numbers = distinct_columns(examples, self._numbers)
         ablation = Ablation(examples, self._numbers, numbers)
         on = np.ones(len(self._routes), bool)
 

@@ -20,7 +20,7 @@ HISTORY_LENGTH = 1000
 ACTIVITY_LENGTH = 64
 MOST_FRIENDS = 200
 
-_MOST_TAKEN = 500  # so that a bot is one more heavy user
+_MOST_TAKEN = 500  # caps a bot's weight at that of a heavy user
 _ACTIVITY_HALF_LIFE = 14.0  # days
 
 

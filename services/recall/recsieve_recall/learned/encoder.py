@@ -14,7 +14,7 @@ from recsieve_recall.past import Past
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import unchecked_kernel
 
-ENCODER_COLUMNS = VECTOR_COLUMNS[:6]  # no dimensions lead here, so a coarse view says nothing new
+ENCODER_COLUMNS = VECTOR_COLUMNS[:6]  # no coarse view, since these dimensions aren't sorted by strength
 
 _DIMENSIONS = 48
 _EPOCHS, _MOST_STEPS = 10, 4_000_000

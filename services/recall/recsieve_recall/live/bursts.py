@@ -23,8 +23,8 @@ _HALF_LIVES = np.array([(np.inf, 4), (16, np.inf), (np.inf, 1 / 24), (np.inf, 1 
 
 _MEMORY = 50  # events, for the weights
 _LEAST_WEIGHT = 0.005  # from which a part can come back
-_BESTSELLERS = 10
-_START = 100.0  # half-lives, so that a level of 0 is as good as no event
+_BESTSELLERS = 10  # the mean share of so many leading items is the unit in which a burst is measured
+_START = 100.0  # levels start this high, so that 0 can mean no events
 _MOST_REMEMBERED_PAIRS = 500_000
 
 

@@ -55,7 +55,7 @@ class Embedding(Route):
         history, encoder = query.history, self.encoder
         encoded = Offer.empty(len(ENCODER_COLUMNS))
         if encoder and len(history.seeds):
-            encoded = encoded._replace(evidence=lambda items: encoder.evidence(history, items))
+            encoded = Offer.only_evidence(lambda items: encoder.evidence(history, items))
         return joined(joined(_near(self.learned, history), _near(self.own, history)), encoded)
 
     def put_item(self, change: ItemChange) -> None:

@@ -1,17 +1,14 @@
 """A random walk from the user's items, through other users to their items, that keeps starting again."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from recsieve_recall.known.history import VIEWS
 from recsieve_recall.learned.neighbours import WALK
 from recsieve_recall.past import Past
-from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.routes.route import Unfed
+from recsieve_recall.routes.similarity import BySimilarity
 from recsieve_recall.tables.ragged import Ragged
-from recsieve_recall.tables.tally import Tally, tally_columns
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints, Longs
 from recsieve_shared.kernel import kernel
@@ -21,14 +18,8 @@ RESTART = 0.25  # the chance, at each item, that the walk ends there
 _MOST_VISITED = 80
 
 
-@dataclass(eq=False)
-class PersonalRank(Route):
+class PersonalRank(BySimilarity):
     """A walk from several items is the sum of the walks from each, so those are worked out when fitting."""
-
-    columns = tally_columns(VIEWS[:2], ("visits",))
-    follows_items = True
-
-    visits: Ragged
 
     @classmethod
     def fit(cls, past: Past) -> Self:
@@ -37,10 +28,6 @@ class PersonalRank(Route):
         visits = walk_ends(past)
         visits.weights *= past.popularity[visits.values, None] ** -0.4
         return cls(visits)
-
-    def retrieve(self, query: Query) -> Offer:
-        history = query.history
-        return Offer.of(Tally(self.visits, history.seeds, history.views[:, :2].copy(), own=history.seeds))
 
 
 def walk_ends(past: Past, tolerance: float = 0.006) -> Ragged:

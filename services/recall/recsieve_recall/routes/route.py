@@ -14,6 +14,8 @@ from recsieve_recall.query import Query
 from recsieve_recall.tables.tally import NOTHING, Tally
 from recsieve_shared.arrays import Floats, Ints
 
+Evidence = Callable[[Ints], Floats]  # any items → [items, columns], whichever route brought them
+
 
 class Unfed(Exception):
     """The data can't feed a route. The message says what it would need."""
@@ -24,15 +26,23 @@ class Offer(NamedTuple):
 
     items: Ints  # distinct, in any order
     scores: Floats  # higher is better, and only positive ones count
-    evidence: Callable[[Ints], Floats]  # any items → [items, columns], whichever route brought them
+    evidence: Evidence
 
     @classmethod
     def of(cls, tally: Tally) -> Self:
         return cls(tally.items, tally.scores, tally.evidence)
 
     @classmethod
+    def only_evidence(cls, evidence: Evidence) -> Self:
+        return cls(NOTHING, np.empty(0, np.float32), evidence)
+
+    @classmethod
     def empty(cls, columns: int) -> Self:
-        return cls(NOTHING, np.empty(0, np.float32), lambda items: np.zeros((len(items), columns), np.float32))
+        return cls.only_evidence(no_evidence(columns))
+
+
+def no_evidence(columns: int) -> Evidence:
+    return lambda items: np.zeros((len(items), columns), np.float32)
 
 
 def joined(first: Offer, second: Offer) -> Offer:

@@ -1,17 +1,14 @@
 """Items are similar if similar users took them, and users are similar if they took similar items."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from recsieve_recall.known.history import VIEWS
 from recsieve_recall.past import Past
-from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.routes.route import Unfed
+from recsieve_recall.routes.similarity import BySimilarity
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.strongest import strongest, summed
-from recsieve_recall.tables.tally import Tally, tally_columns
 
 DECAY = 0.8
 STEPS = 4
@@ -21,13 +18,7 @@ _WINDOW = 6  # of many walks that meet, each is credited with this many on eithe
 _MOST_SIMILAR = 50
 
 
-@dataclass(eq=False)
-class SimRank(Route):
-    columns = tally_columns(VIEWS[:2], ("similarity",))
-    follows_items = True
-
-    similar: Ragged
-
+class SimRank(BySimilarity):
     @classmethod
     def fit(cls, past: Past) -> Self:
         if past.taken.lengths.max(initial=0) < 2:
@@ -35,10 +26,6 @@ class SimRank(Route):
         similar = similarities(past)
         similar.weights *= past.popularity[similar.values, None] ** 0.5  # SimRank alone favours the rarest items
         return cls(similar)
-
-    def retrieve(self, query: Query) -> Offer:
-        history = query.history
-        return Offer.of(Tally(self.similar, history.seeds, history.views[:, :2].copy(), own=history.seeds))
 
 
 def similarities(past: Past, rounds: int = 24) -> Ragged:

@@ -86,7 +86,9 @@ def _tally(
             entry += len(row_weights)
             for view in range(view_count):
                 strength = views[place, view]
-                for kind in range(kinds if strength else 0):
+                if not strength:
+                    continue
+                for kind in range(kinds):
                     column = sums[kind * view_count + view]
                     for step in range(len(row_slots)):
                         column[row_slots[step]] += strength * row_weights[step, kind]
