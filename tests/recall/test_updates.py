@@ -96,3 +96,13 @@ def test_a_new_column_holds_its_batch_to_one_kind_and_usual_spellings_are_known(
     assert fitted(attributes, {"size": 42}, "items.1") == {"size": "42"}
     with pytest.raises(InputError, match=r"items\.2\.weight: should be a number"):
         fitted(attributes, {"weight": "heavy"}, "items.2")
+
+
+def test_a_listed_item_with_no_date_is_as_old_as_its_first_event_as_it_would_be_after_training():
+    items = [{"item_id": f"i{n}"} for n in range(101)]
+    funnel, first = funnel_of(dataset_of(EVENTS, items), ["popular"]), Live("u1", "i100", day(11).timestamp())
+    item = funnel.catalogue.ids.number("i100")
+    assert funnel.clock.now - funnel.catalogue.born[item] == pytest.approx(9.9)
+    updates.observe(funnel, [first])
+    updates.observe(funnel, [first._replace(timestamp=day(13).timestamp())])
+    assert funnel.clock.now - funnel.catalogue.born[item] == pytest.approx(2)

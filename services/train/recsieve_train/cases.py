@@ -45,6 +45,3 @@ def cases_of(
         new = wanted[user][~in_sorted(gate.seen, wanted[user])]
         if len(new):
             yield Case(query, gate, new, shown[user])
-
-
-holds = in_sorted

@@ -140,10 +140,11 @@ class Dataset:
         born = np.full(len(items), days[0])
         born[events.items[::-1]] = days[::-1]
         # Before a cut, an item with no event and no date is known only because the future needed it.
-        offered = whole | (np.bincount(events.items, minlength=len(items)) > 0)
+        undated = np.bincount(events.items, minlength=len(items)) == 0
+        offered = whole | ~undated
         if isinstance(created := self.item_attributes.columns.get("created_at"), Numbers) and clock.ticks:
             times, dated = created.at(items)
-            born[dated] = clock.day_of(times[dated])
+            born[dated], undated[dated] = clock.day_of(times[dated]), False
             offered |= dated & (times <= events.times[-1])
         if whole and isinstance(available := self.item_attributes.columns.get("available"), Numbers):
             flags, stated = available.at(items)
@@ -152,7 +153,7 @@ class Dataset:
             offered &= ~self.deleted
         if self.listed is not None:
             offered[self.listed :] = False
-        return Catalogue(self.item_ids, self.listed is not None, offered, born, self.item_attributes)
+        return Catalogue(self.item_ids, self.listed is not None, offered, born, undated, self.item_attributes)
 
 
 def _ids(table: pl.DataFrame | None, name: str) -> pl.Series:

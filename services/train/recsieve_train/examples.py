@@ -6,9 +6,9 @@ import numpy as np
 
 from recsieve_recall.candidates import Candidates
 from recsieve_recall.funnel import Funnel
-from recsieve_shared.arrays import Floats, Ints
+from recsieve_shared.arrays import Floats, Ints, in_sorted
 from recsieve_shared.rows import Examples, Rows
-from recsieve_train.cases import Case, holds
+from recsieve_train.cases import Case
 from recsieve_train.quality import K, discounts
 
 _LIST_LENGTH = 44
@@ -29,7 +29,7 @@ class Lists:
         return len(self._lists)
 
     def add(self, funnel: Funnel, case: Case, candidates: Candidates, *, needs_hit: bool = True) -> None:
-        hit = holds(case.wanted, candidates.items)
+        hit = in_sorted(case.wanted, candidates.items)
         if not len(hit) or (needs_hit and not hit.any()):
             return
         certain, others = candidates.items[hit], candidates.items[~hit]
@@ -37,7 +37,7 @@ class Lists:
             certain = self._random.choice(certain, _MOST_HITS, replace=False)
         if len(case.shown):  # what was shown and passed over is a negative, whether or not a route brought it
             shown = self._random.permutation(case.shown[case.gate.admitted(case.shown)])[:_MOST_SHOWN]
-            certain, others = np.union1d(certain, shown), others[~holds(np.sort(shown), others)]
+            certain, others = np.union1d(certain, shown), others[~in_sorted(np.sort(shown), others)]
         sampled, stands_for = self._sample(len(others), _LIST_LENGTH - len(certain))
         real = len(certain) + len(sampled)
 
@@ -45,7 +45,7 @@ class Lists:
         items[:real] = np.concatenate([certain, others[sampled]])
         weights: Floats = np.zeros(_LIST_LENGTH, np.float32)
         weights[: len(certain)], weights[len(certain) : real] = 1, stands_for
-        taken = holds(case.wanted, items) & (weights > 0)
+        taken = in_sorted(case.wanted, items) & (weights > 0)
         labels = taken * np.float32(_gain(int(taken.sum()), len(case.wanted)))
         rows = funnel.describe(case.query, replace(candidates, items=items))
         self._lists.append(Examples(rows, labels[None], weights[None]))

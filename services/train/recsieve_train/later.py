@@ -11,6 +11,7 @@ from recsieve_recall.known.events import Events
 from recsieve_shared.arrays import Ints
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Evaluation
+from recsieve_shared.export import EVENT_NUMBER
 from recsieve_shared.progress import Progress, silent
 from recsieve_shared.vocabulary import Vocabulary
 from recsieve_train.baselines import baselines
@@ -18,7 +19,17 @@ from recsieve_train.cases import Case, cases_of
 from recsieve_train.frames import context_codes, numbered, unix_times
 from recsieve_train.meaning import meaning_of
 from recsieve_train.quality import K, evaluate
+from recsieve_train.reading import Tables
 from recsieve_train.trained import Trained
+
+
+def not_trained_on(funnel: Funnel, tables: Tables) -> pl.DataFrame:
+    """An export holds all of a store's events, those that the model learned from too."""
+    if EVENT_NUMBER not in tables.events:
+        return tables.events
+    store = list(tables.last_numbers)[-1]  # only the last export's events keep their numbers
+    known = pl.col(EVENT_NUMBER) <= funnel.last_numbers.get(store, 0)
+    return tables.events.filter(~known.fill_null(False))
 
 
 def evaluate_later(trained: Trained, frame: pl.DataFrame, k: int = K, progress: Progress = silent) -> Evaluation:

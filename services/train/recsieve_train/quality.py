@@ -8,10 +8,10 @@ import numpy as np
 
 from recsieve_rank.ranker import Ranker
 from recsieve_recall.funnel import Funnel, best_first
-from recsieve_shared.arrays import Flags, Floats, Ints
+from recsieve_shared.arrays import Flags, Floats, Ints, in_sorted
 from recsieve_shared.evaluation import Evaluation, Quality
 from recsieve_train.baselines import Lister
-from recsieve_train.cases import Case, holds
+from recsieve_train.cases import Case
 
 K = 10
 
@@ -34,7 +34,7 @@ class Scorecard:
 
     def add(self, case: Case, items: Ints, seconds: float, scores: Floats | None = None) -> None:
         """`items` are all the candidates, best first."""
-        hit, wanted = holds(case.wanted, items), len(case.wanted)
+        hit, wanted = in_sorted(case.wanted, items), len(case.wanted)
         self.lists.append(items[: self.k].copy())
         self.ndcg.append(ndcg(hit, wanted, self.k))
         self.recall.append(np.count_nonzero(hit[: self.k]) / wanted)

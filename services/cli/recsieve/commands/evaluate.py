@@ -21,7 +21,7 @@ def evaluate(
     k: Annotated[int, typer.Option("-k", "-n", min=1, max=limits.PAGE, help="The length of each list.")] = 10,
 ) -> None:
     """Score an artifact on later events, beside the baselines."""
-    from recsieve_train.later import evaluate_later
+    from recsieve_train.later import evaluate_later, not_trained_on
     from recsieve_train.reading import read_tables
     from recsieve_train.trained import Trained
 
@@ -29,6 +29,6 @@ def evaluate(
     source = replace(files.source_of(events), context=list(trained.funnel.context.values), needs_context=False)
     tables = read_tables(source)
     with progress_bars() as progress:
-        evaluation = evaluate_later(trained, tables.events, k, progress)
+        evaluation = evaluate_later(trained, not_trained_on(trained.funnel, tables), k, progress)
     print_notes(tables.notes)
     print_quality(evaluation, "users")

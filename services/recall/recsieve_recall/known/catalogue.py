@@ -24,18 +24,21 @@ class Catalogue:
     closed: bool  # an items table was given, so an id that is only in events isn't shown
     offered: Flags
     born: Floats  # the day of an item's `created_at`, or else of its first event
+    undated: Flags  # training saw neither, so the item counts as old until it gets one
     attributes: Attributes
     deleted: set[int] = field(default_factory=set, init=False)
     _due: list[tuple[float, int]] = field(default_factory=list, init=False)  # a heap: items created after the clock
 
     def __post_init__(self) -> None:
-        if not self.offered.shape == self.born.shape == (len(self.ids),):
+        if not self.offered.shape == self.born.shape == self.undated.shape == (len(self.ids),):
             raise ValueError("the catalogue's arrays don't match its ids")
 
     def add(self, item_id: str) -> int:
         """Number an id that is new."""
         item = self.ids.add(item_id)
-        self.offered, self.born = grown(self.offered, item + 1), grown(self.born, item + 1)
+        self.offered, self.born, self.undated = (
+            grown(one, item + 1) for one in (self.offered, self.born, self.undated)
+        )
         self.offered[item], self.born[item] = not self.closed, _UNBORN
         return item
 
@@ -46,7 +49,7 @@ class Catalogue:
         self.offered[item] = self.attributes.get(item, "available") not in (False, 0)
         column = self.attributes.columns.get("created_at")
         if isinstance(column, Numbers) and clock.ticks and column.get(item) not in (None, created):
-            self.born[item] = _UNBORN
+            self.born[item], self.undated[item] = _UNBORN, False
             heapq.heappush(self._due, (float(column.values[item]), item))
             self._date_those_due(clock)
 
@@ -57,6 +60,8 @@ class Catalogue:
     def observe(self, items: Ints, days: Floats, clock: Clock) -> None:
         """Date the items that the clock has reached, and those with no date that have their first event."""
         self._date_those_due(clock)
+        self.born[items[self.undated[items]]] = _UNBORN
+        self.undated[items] = False
         unborn = self.born[items] == _UNBORN
         np.minimum.at(self.born, items[unborn], days[unborn])
 

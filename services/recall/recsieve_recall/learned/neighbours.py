@@ -5,7 +5,7 @@ import numpy as np
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Floats, Ints, Longs
-from recsieve_shared.kernel import kernel
+from recsieve_shared.kernel import kernel, prefetch
 
 MOST_NEIGHBOURS = 100
 SHARED, WALK = 0, 1  # the kinds of weight
@@ -37,8 +37,13 @@ def _co_occurrences(
         users = takers[item_spans[item, 0] : item_spans[item, 1]]
         step, found = len(users) // _MOST_TAKERS + 1, 0
         for place in range(0, len(users), step):
+            if place + 2 * step < len(users):
+                prefetch(user_spans, users[place + 2 * step])
+                prefetch(taken, user_spans[users[place + step], 0])
             others = taken[user_spans[users[place], 0] : user_spans[users[place], 1]]
             chance = np.float32(step / (len(users) * len(others)))
+            for other in others:
+                prefetch(sums, other)
             for other in others:
                 met[found] = other
                 found += sums[other, SHARED] == 0

@@ -47,7 +47,8 @@ class Space:
     def put(self, item: int, vector: Floats) -> None:
         index, items = self.index, np.array([item])
         if self.vectors.put(item, vector):
-            index.set_direct_map_type(faiss.DirectMap.Hashtable)  # built once; without it, removing scans every item
+            # Built once. Without it, removing scans every item.
+            index.set_direct_map_type(faiss.DirectMap.Hashtable)  # type: ignore[attr-defined]
             index.remove_ids(items)
         if vector.any():
             index.add_with_ids(self.vectors.leading(items, SEARCHED_DIMENSIONS), items)

@@ -13,7 +13,7 @@ from recsieve_recall.routes.route import Offer, Route, Unfed
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.tally import Tally, tally_columns
 from recsieve_shared.arrays import Floats, Ints, Longs
-from recsieve_shared.kernel import unchecked_kernel
+from recsieve_shared.kernel import prefetch, unchecked_kernel
 
 _RIDGE = 30.0
 _SWEEPS = 4
@@ -58,6 +58,8 @@ def _regress(spans: Longs, neighbours: Ints, shared: Floats, popularity: Floats)
         start, end = spans[item, 0], spans[item, 1]
         near, found, unexplained = neighbours[start:end], weights[start:end], shared[start:end].copy()
         for place, other in enumerate(near):
+            prefetch(neighbours, spans[other, 0])
+            prefetch(shared, spans[other, 0])
             places[other] = place
             gram[place, : len(near)] = 0
         for place, other in enumerate(near):

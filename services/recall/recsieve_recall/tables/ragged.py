@@ -39,7 +39,7 @@ class Ragged:
     @classmethod
     def grouped(cls, rows: np.ndarray, count: int, values: np.ndarray, weights: np.ndarray | None = None) -> Self:
         """From (row, value) pairs in any order. Each row keeps the order of its pairs."""
-        order = np.argsort(rows, kind="stable")
+        order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF  # a quicker stable argsort
         lengths = np.bincount(rows, minlength=count)
         return cls.of_lengths(lengths, values[order], None if weights is None else weights[order])
 
