@@ -34,7 +34,7 @@ def batches(job: Job, encoder: Encoder, size: int) -> Iterator[Examples]:
                 held.append(encoded(encoder, examples))
             if held and (count == len(job.train) or sum(len(part.labels) for part in held) >= _POOL):
                 holds_everything = len(held) == len(job.train)
-                pool, held = together(held), []
+                pool = together(held)
                 yield from shuffled(pool)
                 while holds_everything:  # so no epoch needs the disk again
                     yield from shuffled(pool)

@@ -1,15 +1,15 @@
 """Read examples from their files, holding a bounded number at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from recsieve_rank.scoring.lists import as_matrix, join, select
+from recsieve_rank.scoring.lists import as_matrix, select
 from recsieve_shared.arrays import Ints, Longs
 from recsieve_shared.artifact import Artifact
-from recsieve_shared.rows import EMPTY, UNKNOWN, Examples, Side
+from recsieve_shared.rows import EMPTY, UNKNOWN, Examples, Rows, Side
 
 HELD_OUT_LISTS = 200_000
 
@@ -22,11 +22,19 @@ def subset(examples: Examples, lists: slice | np.ndarray) -> Examples:
     return Examples(select(examples.rows, lists), examples.labels[lists], examples.weights[lists])
 
 
-def together(parts: Sequence[Examples]) -> Examples:
-    """Shorter lists are padded to the longest."""
-    parts = [_padded(part, max(part.labels.shape[1] for part in parts)) for part in parts]
-    labels, weights = np.concatenate([part.labels for part in parts]), np.concatenate([part.weights for part in parts])
-    return Examples(join([part.rows for part in parts]), labels, weights)
+def together(parts: list[Examples]) -> Examples:
+    """Empties `parts` as it goes, so that no list is held twice. Shorter lists are padded to the longest."""
+    lists, candidates = sum(len(part.labels) for part in parts), max(part.labels.shape[1] for part in parts)
+    whole = [np.zeros((lists, *array.shape[1:]), array.dtype) for array in _by_list(parts[0])]
+    whole += [np.zeros((lists, candidates, *array.shape[2:]), array.dtype) for array in _by_candidate(parts[0])]
+    start = 0
+    while parts:
+        part = parts.pop(0)
+        for target, array in zip(whole, (*_by_list(part), *_by_candidate(part)), strict=True):
+            target[start : start + len(array), : array.shape[1]] = array
+        start += len(part.labels)
+    *rows, labels, weights = whole
+    return Examples(Rows(*rows), labels, weights)
 
 
 def informative(examples: Examples) -> Examples:
@@ -67,10 +75,9 @@ class Counts:
             start += field.slots
 
 
-def _padded(examples: Examples, candidates: int) -> Examples:
-    def pad(array: np.ndarray) -> np.ndarray:
-        missing = candidates - array.shape[1]
-        return np.pad(array, [(0, 0), (0, missing), (0, 0)][: array.ndim]) if missing else array
+def _by_list(examples: Examples) -> tuple[np.ndarray, ...]:
+    return examples.rows.request_numbers, examples.rows.request_codes, examples.rows.history
 
-    rows = replace(examples.rows, numbers=pad(examples.rows.numbers), codes=pad(examples.rows.codes))
-    return Examples(rows, pad(examples.labels), pad(examples.weights))
+
+def _by_candidate(examples: Examples) -> tuple[np.ndarray, ...]:
+    return examples.rows.numbers, examples.rows.codes, examples.labels, examples.weights
