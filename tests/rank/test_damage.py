@@ -66,6 +66,7 @@ def name_a_file(graph):
     [
         (lambda graph: graph.node.append(onnx.helper.make_node("Loop", [], ["x"])), "Loop isn't allowed"),
         (lambda graph: setattr(graph.node[0], "domain", "com.example"), "isn't allowed"),
+        (lambda graph: graph.node.append(onnx.helper.make_node("Div", ["x", "y"], ["z"])), "divides by"),
         (name_a_file, "names a file outside"),
     ],
 )
@@ -104,3 +105,8 @@ Artifact(Path(sys.argv[1])).section("ranker", Ranker)
 print(sorted({"torch", "lightgbm", "onnxruntime"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m.rsv"], text=True) == "['onnxruntime']\n"
+
+
+def test_onnx_runtime_is_told_to_send_no_telemetry():
+    script = "import os, recsieve_rank; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", script], env={}, text=True) == "1\n"

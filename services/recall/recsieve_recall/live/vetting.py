@@ -9,6 +9,7 @@ import numpy as np
 from recsieve_recall.funnel import Funnel
 from recsieve_recall.live.model import LiveFunnel, Model, Ranker
 from recsieve_recall.probes import Probe, answers_probes
+from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Evaluation
@@ -73,12 +74,15 @@ def why_worse(new: Summary, active: Summary) -> str | None:
 
 
 def _warm_live_paths(funnel: Funnel, rankers: Sequence[Ranker]) -> None:
-    """The probes ask only the first ranker, and only for users with no live events."""
+    """The probes ask only the first ranker, with no filter, and write nothing. A kernel is compiled on first use."""
     item_id = funnel.catalogue.ids[0]
     event = LiveEvent(0, 0, time.time(), "", item_id, None, None, None, None, None)
     query = funnel.query(None, [item_id], later=[event])
     for ranker in rankers:
         funnel.recommend(ranker, query, funnel.gate(query), 1)
+    funnel.popular.among(funnel.gate(query), 1)
+    funnel.popular.warm()
+    Ragged.of_lengths([], [], np.empty((0, 1))).put_first(0, 0, weight=0, most=1)
 
 
 def _scores_probes(table: TableEncoder, rankers: Sequence[Ranker], probes: TableProbes) -> bool:
