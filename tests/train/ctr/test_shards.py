@@ -81,6 +81,13 @@ def test_a_request_for_too_many_values_is_refused_though_its_rows_are_empty(enco
         encoder.encode_rows([{}] * (limits.SCORED_VALUES // encoder.schema.item.slots + 1))
 
 
+def test_a_decimal_comma_in_one_column_says_that_a_point_in_another_marks_thousands(tmp_path):
+    (tmp_path / "t.csv").write_text("label;price;views\n" + "1;19,99;12.000\n0;5,5;900\n" * 10)
+    assert prepare(Table(tmp_path / "t.csv", "label"))[0].probes[0] == {"price": 19.99, "views": 12_000}
+    with pytest.raises(InputError, match=r"line 2: views .*--decimal"):
+        prepare(Table(tmp_path / "t.csv", "label", ignore=["price"]))
+
+
 def test_long_texts_make_shorter_chunks(tmp_path, monkeypatch):
     monkeypatch.setattr(table_module, "CHUNK_BYTES", 1 << 20)
     for part in range(4):

@@ -8,10 +8,9 @@ import polars as pl
 
 from recsieve_shared.arrays import Doubles
 from recsieve_shared.columns import tidy_name
-from recsieve_shared.errors import InputError
 from recsieve_shared.table import Input
 from recsieve_shared.table.cells import MOST_TAGS
-from recsieve_train.ctr.table import Table, find_column
+from recsieve_train.reading import Dialect
 from recsieve_train.reading.attributes import stray_text, to_attribute
 from recsieve_train.reading.batches import is_parquet
 from recsieve_train.reading.sheet import Sheet
@@ -24,13 +23,14 @@ _MOST_VALUES_FOR_BINS = 40
 _EPOCH_SECONDS_FROM = 1e8
 
 
-def choose_inputs(sheet: Sheet, unused: Collection[str], table: Table) -> tuple[list[Input], list[str]]:
+def choose_inputs(
+    sheet: Sheet, unused: Collection[str], text: Collection[str], dialect: Dialect
+) -> tuple[list[Input], list[str]]:
     """The inputs, those of text first, and notes on any choice that may surprise."""
-    text = [find_column(sheet, name, "--text names") for name in table.text]
     inputs, notes = [], []
     for name in (name for name in sheet.columns if name not in unused):
         with sheet.naming_lines():
-            values = to_attribute(sheet.rows[name], table.dialect) if name not in text else None
+            values = to_attribute(sheet.rows[name], dialect) if name not in text else None
         # Whoever stored digits as text in a typed file meant them as codes.
         stored_as_text = is_parquet(sheet.files[0]) and sheet.rows[name].dtype in (pl.String, pl.Categorical, pl.Enum)
         if values is None or (stored_as_text and values.dtype == pl.Int64):
@@ -38,8 +38,6 @@ def choose_inputs(sheet: Sheet, unused: Collection[str], table: Table) -> tuple[
             continue
         inputs += _inputs_of(values)
         notes += stray_text(sheet, values)
-    if not inputs:
-        raise InputError(f"{table.path}: has no column to learn from, beside the label and those ignored")
     return sorted(inputs, key=lambda each: not each.is_text), notes
 
 

@@ -1,5 +1,6 @@
 """Score the rows of a table with an artifact of `ctr train`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +11,8 @@ from recsieve_rank.ranker import Ranker
 from recsieve_shared.artifact import Artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.files import check_writable, replacing
-from recsieve_shared.table import TableEncoder
-from recsieve_train.ctr.table import read_cells, read_chunks
+from recsieve_shared.table import Cells, Input, TableEncoder
+from recsieve_train.ctr.table import read_cells, read_chunks, with_decimal_mark
 from recsieve_train.reading import Dialect
 from recsieve_train.reading.names import listed
 
@@ -27,13 +28,8 @@ def predict_table(model: Path, table: Path, output: Path, dialect: Dialect, rank
     if (ranker := rankers.get(ranker_name or next(iter(rankers)))) is None:
         raise InputError(f"--ranker {ranker_name}: {model} has only {', '.join(rankers)}")
 
-    columns = list(dict.fromkeys(each.column for each in encoder.inputs))
     scores = [np.empty(0, np.float32)]
-    # An empty row gets a score too, or every later score would stand beside the wrong row.
-    for chunk in read_chunks(table, replace(dialect, empty_rows=True), columns):
-        if len(scores) == 1 and (absent := [name for name in columns if name not in chunk.rows]):
-            raise InputError(f"{table}: lacks {listed(absent)}, which the model reads; an empty column will do")
-        scores.append(ranker.score(encoder.encode(read_cells(chunk, encoder.inputs, dialect)))[:, 0])
+    scores += (ranker.score(encoder.encode(cells))[:, 0] for cells in _cells(table, encoder.inputs, dialect))
     frame = pl.DataFrame({"score": np.concatenate(scores)})
     with replacing(output) as file:
         if output.suffix.lower() == ".csv":
@@ -41,3 +37,15 @@ def predict_table(model: Path, table: Path, output: Path, dialect: Dialect, rank
         else:
             frame.write_parquet(file)
     return frame.height
+
+
+def _cells(table: Path, inputs: list[Input], dialect: Dialect) -> Iterator[Cells]:
+    columns, forms = list(dict.fromkeys(each.column for each in inputs)), list[str]()
+    # An empty row gets a score too, or every later score would stand beside the wrong row.
+    for place, chunk in enumerate(read_chunks(table, replace(dialect, empty_rows=True), columns, forms.append)):
+        if place == 0:
+            if absent := [name for name in columns if name not in chunk.rows]:
+                raise InputError(f"{table}: lacks {listed(absent)}, which the model reads; an empty column will do")
+            numbers = [each.column for each in inputs if each.kind == "number"]
+            dialect = with_decimal_mark(dialect, chunk, numbers, forms)
+        yield read_cells(chunk, inputs, dialect)

@@ -18,7 +18,7 @@ from recsieve_shared.table import Input, TableEncoder
 from recsieve_train.ctr.counting import Counter
 from recsieve_train.ctr.inputs import bin_edges, choose_inputs
 from recsieve_train.ctr.spool import Spool
-from recsieve_train.ctr.table import Labels, Table, as_request, find_column, read_cells, read_chunks
+from recsieve_train.ctr.table import Labels, Table, as_request, find_column, read_cells, read_chunks, with_decimal_mark
 
 _SHARD_CELLS = 4_000_000
 _MOST_SHARD_ROWS = 250_000
@@ -51,17 +51,23 @@ def sharded(table: Table, test_share: float, progress: Progress) -> Iterator[Sha
 
 def _write_shards(table: Table, folder: Path, test_share: float, progress: Progress) -> Shards:
     progress("Reading", 0)
-    chunks = read_chunks(table.path, table.dialect, [table.label])
+    forms: list[str] = []
+    chunks = read_chunks(table.path, table.dialect, [table.label], forms.append)
     if (first := next(chunks, None)) is None:
         raise InputError(f"{table.path}: has no rows")
     labels = Labels(find_column(first, table.label, "--label names"))
     unused = [labels.column, *(find_column(first, name, "--ignore names") for name in table.ignore)]
-    inputs, notes = choose_inputs(first, unused, table)
+    text = [find_column(first, name, "--text names") for name in table.text]
+    maybe_numbers = [name for name in first.columns if name not in (*unused, *text)]
+    dialect = with_decimal_mark(table.dialect, first, maybe_numbers, forms)
+    inputs, notes = choose_inputs(first, unused, text, dialect)
+    if not inputs:
+        raise InputError(f"{table.path}: has no column to learn from, beside the label and those ignored")
 
     with TemporaryFile(dir=folder) as file:
         spool, columns = Spool(file, inputs), dict[str, None]()
         for chunk in chain([first], chunks):
-            spool.add(read_cells(chunk, inputs, table.dialect), labels.read(chunk))
+            spool.add(read_cells(chunk, inputs, dialect), labels.read(chunk))
             columns |= dict.fromkeys(chunk.columns)
         late = [name for name in columns if name not in first.columns]
         notes += [f"{name} isn't used: the first {first.rows.height:,} rows don't have it" for name in late]
@@ -80,7 +86,7 @@ def _write_shards(table: Table, folder: Path, test_share: float, progress: Progr
                 write_artifact(path, {"examples": Examples(encoder.encode(cells), hits[:, None] * weights, weights)})
                 done += len(hits)
                 progress("Encoding", done / len(spool))
-    probes = as_request(first, inputs, table.dialect, _PROBES)
+    probes = as_request(first, inputs, dialect, _PROBES)
     return Shards(encoder, len(spool), spool.rows_by_label[1], probes, notes, **paths)
 
 

@@ -1,6 +1,6 @@
 """A table's rows, a chunk at a time, as cells and labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,8 @@ from recsieve_shared.table import Cells, Input
 from recsieve_shared.table.cells import Kind
 from recsieve_train.reading import Dialect
 from recsieve_train.reading.batches import read_batches
+from recsieve_train.reading.decimals import decimal_mark
+from recsieve_train.reading.delimited import Tell
 from recsieve_train.reading.folders import parts
 from recsieve_train.reading.names import listed
 from recsieve_train.reading.sheet import FILE, Sheet, stack
@@ -49,13 +51,13 @@ def criteo_dialect(path: Path, dialect: Dialect) -> Dialect:
     return replace(dialect, header=_CRITEO[-width:])
 
 
-def read_chunks(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Iterator[Sheet]:
+def read_chunks(path: Path, dialect: Dialect, wanted: Sequence[str], tell: Tell = lambda form: None) -> Iterator[Sheet]:
     """Chunks don't follow the batches of a format or the files of a folder, so each form gives the same model."""
     files = parts(path)
     held: list[pl.DataFrame] = []
     names = {name_key(name): name for name in wanted}
     for place, file in enumerate(files):
-        for batch in read_batches(file, dialect, [{name_key(name)} for name in wanted]):
+        for batch in read_batches(file, dialect, [{name_key(name)} for name in wanted], tell):
             held.append(_renamed(batch, names).with_columns(pl.lit(place, pl.UInt32).alias(FILE)))
             size = CHUNK_CELLS // held[0].width
             while sum(map(len, held)) >= size:
@@ -67,6 +69,16 @@ def read_chunks(path: Path, dialect: Dialect, wanted: Sequence[str]) -> Iterator
                 held = []
     if sum(map(len, held)):
         yield Sheet(files, stack(held))
+
+
+def with_decimal_mark(dialect: Dialect, first: Sheet, columns: Iterable[str], forms: Sequence[str]) -> Dialect:
+    """Unless the user named it, the first chunk's `columns` decide it. `forms` is what `read_chunks` told."""
+    if dialect.decimal:
+        return dialect
+    has_semicolons = any("semicolons" in form for form in forms)
+    with first.naming_lines():
+        mark = decimal_mark([first.rows[name] for name in columns], has_semicolons=has_semicolons)
+    return replace(dialect, decimal=mark)
 
 
 def _renamed(batch: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
