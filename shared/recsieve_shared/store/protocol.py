@@ -10,6 +10,7 @@ FORMAT_VERSION = 1
 CHANGES_PER_READ = 500
 EVENTS_PER_READ = 1000  # few enough that taking them in holds up no request for long
 ROWS_PER_EXPORT = 4000
+CHANGE_BYTES_PER_PAGE = 1 << 20  # a page ends with the row that passes this; one with an embedding has tens of kB
 
 
 class StoreDown(Exception):

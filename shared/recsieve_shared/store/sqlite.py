@@ -17,6 +17,7 @@ from recsieve_shared.settings.serving import StoreSettings
 from recsieve_shared.state import locked
 from recsieve_shared.store.encoding import pack_changes, pack_events, unpack_changes, unpack_events
 from recsieve_shared.store.protocol import (
+    CHANGE_BYTES_PER_PAGE,
     CHANGES_PER_READ,
     EVENTS_PER_READ,
     FORMAT_VERSION,
@@ -78,9 +79,18 @@ SELECT CAST(group_concat('[' || number || ',' || substr(line, 1, instr(line, cha
 FROM (SELECT number, line FROM events WHERE user = ? AND in_history = 1 ORDER BY number DESC LIMIT ?)
 """
 _EVENTS = "SELECT CAST(group_concat('[' || number || ',' || line) AS BLOB) FROM events WHERE number > ? AND number <= ?"
+# The changes that follow `after`, until there are so many rows or bytes, and the number of the very last change.
 _CHANGES = """
-SELECT CAST(json_group_array(json_array(number, kind, key, fields || '', deleted)) AS BLOB)
-FROM (SELECT * FROM changes WHERE number > ? ORDER BY number LIMIT ?)
+WITH RECURSIVE page (number, bytes) AS (
+    SELECT :after, 0
+    UNION ALL
+    SELECT next.number, bytes + length(next.fields)
+    FROM page JOIN changes AS next ON next.number = (SELECT min(number) FROM changes WHERE number > page.number)
+    WHERE bytes < :bytes LIMIT 1 + :rows
+)
+SELECT CAST(json_group_array(json_array(number, kind, key, fields || '', deleted)) AS BLOB),
+       (SELECT coalesce(max(number), 0) FROM changes)
+FROM page CROSS JOIN changes USING (number) WHERE number > :after
 """
 _HEADS = """
 SELECT name, (SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'),
@@ -137,9 +147,10 @@ class SqliteStore:
             return News([], [], head, False)
         if after.store != head.store:
             after = Position(head.store)
-        numbered = unpack_changes(self._row(_CHANGES, after.change, CHANGES_PER_READ)[0])
+        packed, last_change = self._changes(after.change, CHANGES_PER_READ)
+        numbered = unpack_changes(packed)
         changes, change = list(numbered.values()), max(numbered, default=head.change)
-        if len(changes) == CHANGES_PER_READ:
+        if change < last_change:
             return News(changes, [], after._replace(change=change), True)
         start = max(after.event, head.event - self._settings.log_events)
         end = min(start + EVENTS_PER_READ, head.event)
@@ -154,7 +165,7 @@ class SqliteStore:
         return EventPage(self._row(_EVENTS, after, last)[0] or b"", last)
 
     async def export_changes(self, after: int) -> bytes:
-        return self._row(_CHANGES, after, ROWS_PER_EXPORT)[0]
+        return self._changes(after, ROWS_PER_EXPORT)[0]
 
     async def tidy(self) -> None:
         """The file is the archive, and erasing is immediate."""
@@ -164,9 +175,12 @@ class SqliteStore:
         self._reader.close()
         self._writer.close()
 
-    def _row(self, query: str, *values: object) -> tuple:
+    def _changes(self, after: int, rows: int) -> tuple[bytes, int]:
+        return self._row(_CHANGES, after=after, rows=rows, bytes=CHANGE_BYTES_PER_PAGE)
+
+    def _row(self, query: str, *values: object, **named: object) -> tuple:
         try:
-            return self._reader.execute(query, values).fetchall()[0]
+            return self._reader.execute(query, named or values).fetchall()[0]
         except sqlite3.Error as error:
             raise StoreDown(f"SQLite can't be read: {error}") from error
 

@@ -10,7 +10,13 @@ import pytest
 from recsieve_shared.live import Change, tombstone
 from recsieve_shared.schemas.writes import Event
 from recsieve_shared.store.encoding import unpack_changes
-from recsieve_shared.store.protocol import CHANGES_PER_READ, EVENTS_PER_READ, StoreUnfit
+from recsieve_shared.store.protocol import (
+    CHANGE_BYTES_PER_PAGE,
+    CHANGES_PER_READ,
+    EVENTS_PER_READ,
+    Position,
+    StoreUnfit,
+)
 from tests.shared.store.calls import AWKWARD, events, exported, items_of, whole_log
 
 pytestmark = pytest.mark.anyio
@@ -60,6 +66,20 @@ async def test_a_reader_gets_every_change_and_event_once_in_order(connect):
     assert [change.row["item_id"] for change in changes] == names[: 2 * CHANGES_PER_READ]
     assert [event.item_id for event in found] == names
     assert await whole_log(store, position) == ([], [], position)
+
+
+async def test_a_page_of_wide_rows_is_bounded_in_bytes_and_events_wait_for_the_last(connect):
+    store, names = connect(), list("abcde")
+    await store.add_events(events("u", "a"))
+    await store.put(
+        [Change.of("items", {"item_id": name, "text": "x" * (CHANGE_BYTES_PER_PAGE // 2)}) for name in names]
+    )
+
+    first = await store.read(Position())
+    assert (len(first.changes), first.events, first.more) == (2, [], True)
+    assert list(unpack_changes(await store.export_changes(1))) == [2, 3]
+    changes, found, _ = await whole_log(store)
+    assert ([change.row["item_id"] for change in changes], len(found)) == (names, 1)
 
 
 async def test_a_reader_far_behind_gets_only_the_latest_events(connect):

@@ -82,6 +82,24 @@ async def test_an_export_has_the_archive_of_a_lost_redis_and_counts_files_that_a
     assert ([event.item_id for event in found], missing) == (list("cdz"), 2)
 
 
+async def test_the_archive_ignores_strange_files_drops_drafts_and_names_a_damaged_file(open_kind, tmp_path):
+    store, folder = open_kind("redis", log_events=20), tmp_path / "redis" / "events"
+    await store.add_events(events("gone", "ab") + events("u", "x" * 20))
+    await store.tidy()
+    (part,) = folder.glob("*.parquet")
+    draft = folder / f".{part.name}.0.draft"  # as kill -9 leaves one
+    for copy in (draft, folder / "backup-2026-03-01.parquet"):
+        copy.write_bytes(part.read_bytes())
+    await store.erase("gone")
+    await store.tidy()
+    assert not draft.exists()
+    assert [event.user_id for event in (await exported(store))[0]] == ["u"] * 20
+
+    part.write_bytes(part.read_bytes()[:100])
+    with pytest.raises(StoreDown, match=f"{part.name}: can't be read"):
+        await exported(store)
+
+
 async def test_a_history_is_read_after_redis_has_dropped_connections_and_scripts(open_kind, redis_server):
     store = open_kind("redis")
     await store.add_events(events("u", "a"))

@@ -1,7 +1,9 @@
 """Events that have left Redis, as Parquet files named for their store and their first and last numbers."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,10 +12,12 @@ import orjson
 from recsieve_shared.files import replacing
 from recsieve_shared.live import LiveEvent, tombstone
 from recsieve_shared.store.encoding import event_frame
-from recsieve_shared.store.protocol import ROWS_PER_EXPORT, EventPage
+from recsieve_shared.store.protocol import ROWS_PER_EXPORT, EventPage, StoreDown
 
 if TYPE_CHECKING:
     import polars as pl
+
+_NAME = re.compile(r"([0-9a-f]+)-([0-9]{15})-([0-9]{15})\.parquet")
 
 
 class Part(NamedTuple):
@@ -30,8 +34,8 @@ class Archive:
         self.folder = folder
 
     def parts(self) -> list[Part]:
-        names = ((path.stem.split("-"), path) for path in self.folder.glob("*-[0-9]*-[0-9]*.parquet"))
-        return sorted(Part(store, int(first), int(last), path) for (store, first, last), path in names)
+        names = filter(None, map(_NAME.fullmatch, (path.name for path in self.folder.glob("*.parquet"))))
+        return sorted(Part(name[1], int(name[2]), int(name[3]), self.folder / name[0]) for name in names)
 
     def write(self, store: str, first: int, last: int, pages: Iterable[bytes]) -> None:
         """The columns are those of LiveEvent, with `context` as JSON text, and the user's `tombstone`."""
@@ -54,20 +58,32 @@ class Archive:
             last = min(part.first - 1, through) if part else through
             return EventPage(b"", last, missing=last - after)
         last = min(after + ROWS_PER_EXPORT, part.last, through)
-        events = pl.scan_parquet(part.path, glob=False).filter(pl.col("number").is_between(after + 1, last))
-        rows = events.filter(~_erased(erased_at)).select(LiveEvent._fields).collect().rows()
+        with _scanned(part) as events:
+            wanted = events.filter(pl.col("number").is_between(after + 1, last), ~_erased(erased_at))
+            rows = wanted.select(LiveEvent._fields).collect().rows()
         return EventPage(orjson.dumps([(*row[:-1], row[-1] and orjson.Fragment(row[-1])) for row in rows])[1:-1], last)
 
     def erase(self, store: str, erased_at: Mapping[str, int]) -> None:
         """Drop each tombstone's events: up to its number in this store's files, and all in an earlier store's."""
+        for draft in self.folder.glob(".*.draft"):  # left by a worker that was killed, since only one writes here
+            draft.unlink()
         for part in self.parts():
-            import polars as pl
-
             erased = _erased(erased_at if part.store == store else dict.fromkeys(erased_at, part.last))
-            events = pl.scan_parquet(part.path, glob=False)
-            if events.select(erased.any()).collect().item():
+            with _scanned(part) as events:
+                kept = events.filter(~erased).collect() if events.select(erased.any()).collect().item() else None
+            if kept is not None:
                 with replacing(part.path) as file:
-                    events.filter(~erased).collect().write_parquet(file, row_group_size=ROWS_PER_EXPORT)
+                    kept.write_parquet(file, row_group_size=ROWS_PER_EXPORT)
+
+
+@contextmanager
+def _scanned(part: Part) -> Iterator["pl.LazyFrame"]:
+    import polars as pl
+
+    try:
+        yield pl.scan_parquet(part.path, glob=False)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise StoreDown(f"{part.path}: can't be read ({error}); restore it from a backup, or delete it") from error
 
 
 def _frame(lines: bytes) -> "pl.DataFrame":

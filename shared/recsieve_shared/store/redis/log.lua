@@ -101,24 +101,27 @@ function on_log.events(start, stop)
   return table.concat(lines, ',')
 end
 
--- Returns the changes as a JSON array, how many they are, and the last one's number.
-local function changes_after(start, count)
+-- Returns the next changes as a JSON array, until there are so many or so many bytes, and the last one's number.
+local function changes_after(start, count, bytes)
   local named = redis.call('ZRANGEBYSCORE', key('changes'), '(' .. start, '+inf', 'WITHSCORES', 'LIMIT', 0, count)
-  local rows = {}
+  local rows, room, last = {}, tonumber(bytes), nil
   for place = 1, #named, 2 do
-    rows[#rows + 1] = '[' .. named[place + 1] .. ',' .. redis.call('HGET', key('rows'), named[place]):sub(2)
+    last = named[place + 1]
+    rows[#rows + 1] = '[' .. last .. ',' .. redis.call('HGET', key('rows'), named[place]):sub(2)
+    room = room - #rows[#rows]
+    if room <= 0 then break end
   end
-  return '[' .. table.concat(rows, ',') .. ']', #rows, tonumber(named[#named])
+  return '[' .. table.concat(rows, ',') .. ']', last and tonumber(last)
 end
 
-function on_log.changes(start, count) return (changes_after(start, count)) end
+function on_log.changes(start, count, bytes) return (changes_after(start, count, bytes)) end
 
 -- Returns the new position, whether there is more, the changes and the events.
-function on_log.read(store, change, event, change_count, event_count, log_events)
+function on_log.read(store, change, event, change_count, change_bytes, event_count, log_events)
   local name, head = store_name(), counter('event')
   if name ~= store then change, event = 0, 0 end
-  local changes, count, last = changes_after(change, change_count)
-  if count == tonumber(change_count) then return {name, last, tonumber(event), 1, changes, ''} end
+  local changes, last = changes_after(change, change_count, change_bytes)
+  if last and last < counter('change') then return {name, last, tonumber(event), 1, changes, ''} end
   local start = math.max(tonumber(event), head - log_events)
   local stop = math.min(start + event_count, head)
   return {name, counter('change'), stop, stop < head and 1 or 0, changes, on_log.events(start, stop)}

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from recsieve_shared.settings.serving import StoreSettings
 from recsieve_shared.state import locked, private_folder
 from recsieve_shared.store.encoding import pack_changes, pack_events, unpack_changes, unpack_events
 from recsieve_shared.store.protocol import (
+    CHANGE_BYTES_PER_PAGE,
     CHANGES_PER_READ,
     EVENTS_PER_READ,
     ROWS_PER_EXPORT,
@@ -36,7 +37,7 @@ class Snapshot(NamedTuple):
 class RedisStore:
     def __init__(self, url: str, archive: Path, settings: StoreSettings) -> None:
         self._link = Link(url)
-        self._reader = cache(lambda most: Reader(self._link, most or settings.user_events, settings.timeout))
+        self._reader_of = cache(partial(Reader, self._link, timeout=settings.timeout))  # one for each length
         self._shards = Shards(self._link, settings)
         self._archive = Archive(private_folder(archive))
         self._settings = settings
@@ -49,7 +50,8 @@ class RedisStore:
         return new
 
     async def history(self, user_id: str, most: int | None = None) -> list[LiveEvent]:
-        return unpack_events(await self._reader(most).lines(tombstone(user_id)))
+        reader = self._reader_of(most or self._settings.user_events)
+        return unpack_events(await reader.lines(tombstone(user_id)))
 
     async def put(self, changes: Sequence[Change]) -> None:
         await self._link.run("put", pack_changes(changes))
@@ -65,7 +67,7 @@ class RedisStore:
         return Position(store.decode(), change, event)
 
     async def read(self, after: Position) -> News:
-        sizes = (CHANGES_PER_READ, EVENTS_PER_READ, self._settings.log_events)
+        sizes = (CHANGES_PER_READ, CHANGE_BYTES_PER_PAGE, EVENTS_PER_READ, self._settings.log_events)
         store, change, event, more, rows, lines = await self._link.run("read", *after, *sizes)
         changes = list(unpack_changes(rows).values())
         return News(changes, unpack_events(lines), Position(store.decode(), change, event), bool(more))
@@ -85,7 +87,7 @@ class RedisStore:
         return EventPage(log.lines, last)
 
     async def export_changes(self, after: int) -> bytes:
-        return await self._link.run("changes", after, ROWS_PER_EXPORT)
+        return await self._link.run("changes", after, ROWS_PER_EXPORT, CHANGE_BYTES_PER_PAGE)
 
     async def tidy(self) -> None:
         with suppress(BlockingIOError), locked(self._archive.folder / "lock", wait=False):
