@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from recsieve.cli import app
 from recsieve_shared.artifact import Artifact
+from recsieve_shared.state import locked
 from tests.service.calls import ADMIN_KEY, ids, ok, refused
 
 SCENARIOS = {"home": {}, "pinned": {"pins": [{"item_id": "800"}]}}
@@ -127,3 +128,35 @@ def test_an_experiment_pauses_while_an_arm_cannot_be_served(start):
 )
 def test_an_arm_that_cannot_be_served_is_refused(reader, arm, cause):
     assert cause in refused(begin(reader, arm), 422)
+
+
+def test_an_answer_that_is_not_counted_as_served_cannot_be_taken(service):
+    ok(begin(service, {}))
+    answers = [
+        service.recommend(user_id="u", explain=True),
+        ok(service.api.post("/v1/recommend", json={"user_id": "u"}, headers={"Recsieve-Rehearsal": "1"})),
+        ok(service.api.post("/v1/recall", json={"user_id": "u"})),
+        ok(service.api.post("/v1/why-not", json={"user_id": "u", "item_id": "5"})),
+    ]
+    assert {answer["arm"] for answer in answers} == {service.recommend(user_id="u")["arm"]}
+    service.send(*(click("u", answer) for answer in answers))
+    assert counts(service) == [1, 1, 0]
+
+
+def test_a_deleted_ledger_counts_afresh(service):
+    ok(begin(service, {}))
+    service.send(click("u", service.recommend(user_id="u")))
+    assert counts(service) == [1, 1, 1]
+    with locked(service.state / "experiments" / "lock"):
+        next((service.state / "experiments").glob("*.sqlite")).unlink()
+    assert counts(service) == [0, 0, 0]
+
+
+def test_a_list_from_a_named_version_has_the_promoted_ranker_and_scenario(start, artifact, second):
+    service = start(scenarios=SCENARIOS)
+    ok(service.push(second, activate=False))
+    ok(begin(service, {"ranker": "deepfm", "scenario": "pinned"}))
+    ok(service.admin.post("/v1/experiments/promote", json={"arm": "b"}))
+    for path in (artifact, second):
+        page = ok(service.admin.post(f"/v1/models/{Artifact(path).version}/recommend", json={"user_id": "u"}))
+        assert (page["ranker"], ids(page)[0]) == ("deepfm", "800")

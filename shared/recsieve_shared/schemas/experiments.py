@@ -8,7 +8,7 @@ from recsieve_shared import limits
 from recsieve_shared.schemas.lists import Body
 from recsieve_shared.schemas.values import Kind, Name, refusal
 
-Label = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+Label = Annotated[str, StringConstraints(min_length=1, max_length=limits.EXPERIMENT_NAME_LENGTH)]
 
 
 class Arm(Body):
@@ -37,7 +37,7 @@ class Design(Body):
     """The first is the control, with which the others are compared."""
     scenario: Name | None = None
     """Split only the requests that name this scenario."""
-    events: list[Kind] | None = Field(None, min_length=1, max_length=32)
+    events: list[Kind] | None = Field(None, min_length=1, max_length=limits.EXPERIMENT_EVENTS)
     """The kinds of event that take a list. By default, all but impressions, dislikes and low ratings."""
     level: float = Field(0.05, ge=0.001, le=0.2)
     """The chance of ever calling identical arms different, however often one looks."""

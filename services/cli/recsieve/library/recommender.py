@@ -1,6 +1,5 @@
 """An artifact that answers in this process."""
 
-import os
 import shutil
 import threading
 import weakref
@@ -13,7 +12,7 @@ from pydantic import ValidationError
 
 from recsieve.library.asking import Answer, Asking, Question, as_json
 from recsieve_rank.endpoints import read_rankers
-from recsieve_recall.experiments.assignment import Assignment
+from recsieve_recall.experiments.assignment import Assignment, plain_request_id
 from recsieve_recall.known.events import NO_EVENTS
 from recsieve_recall.live.answers import Answers
 from recsieve_recall.live.passage import Passage
@@ -93,7 +92,7 @@ class Recommender(Asking):
         schema, answer = _QUESTIONS[question]
         request = _request(schema, body)
         scenario = getattr(request, "scenario", None)
-        assignment = Assignment(self._model, request.ranker, scenario, None, os.urandom(12).hex())
+        assignment = Assignment(self._model, request.ranker, scenario, None, plain_request_id())
         with self._lock:
             passage = Passage(assignment, request, self._ranking, names_friends=True)
             passage.meet(NO_EVENTS)

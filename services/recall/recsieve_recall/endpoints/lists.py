@@ -37,9 +37,11 @@ class Lists:
 
     async def recommend(self, body: RecommendRequest, request: Request) -> Page:
         """The user's best items: exactly `n`, whenever that many may be shown."""
-        assignment = self._worker.assign(body, body.scenario, split=True)
-        page = await self._answers.recommend(await self._begin(assignment, body, request), body)
-        if not (body.explain or _REHEARSAL in request.scope["headers"]):  # or no user sees this list
+        assignment = self._worker.assign(body, body.scenario, own_list=True)
+        unseen = body.explain or _REHEARSAL in request.scope["headers"]  # by any user
+        passage = await self._begin(assignment.uncounted() if unseen else assignment, body, request)
+        page = await self._answers.recommend(passage, body)
+        if not unseen:
             self._worker.note_served(body, assignment)
         return _counted(page)
 
@@ -54,7 +56,7 @@ class Lists:
 
     async def recall(self, body: RecallRequest, request: Request) -> Recalled:
         """The first stage alone: the candidates, with the score of each route that offered them."""
-        passage = await self._begin(self._worker.assign(body, body.scenario, split=True), body, request)
+        passage = await self._begin(self._worker.assign(body, body.scenario, own_list=True).uncounted(), body, request)
         recalled = await self._answers.recall(passage, body)
         _count_degraded(recalled)
         return recalled
@@ -66,7 +68,7 @@ class Lists:
 
     async def why_not(self, body: WhyNotRequest, request: Request) -> Verdict:
         """The stage that keeps an item out of the list that this request would get."""
-        passage = await self._begin(self._worker.assign(body, body.scenario, split=True), body, request)
+        passage = await self._begin(self._worker.assign(body, body.scenario, own_list=True).uncounted(), body, request)
         return await self._answers.why_not(passage, body)
 
     async def recommend_by_version(self, version: str, body: RecommendRequest, request: Request) -> Page:
@@ -97,8 +99,8 @@ class Lists:
         return {"model": model.version, "ranker": ranker.name, "scores": scores}
 
     async def _assign_to(self, version: str, body: RecommendRequest) -> Assignment:
-        model, usual = await self._worker.borrow(version), self._worker.assign(body, body.scenario)
-        return usual if usual.model.version == version else usual._replace(model=model, ranker=body.ranker)
+        model = await self._worker.borrow(version)
+        return self._worker.assigner.outside_experiment(model, body.ranker, body.scenario, own_list=True)
 
     async def _begin(self, assignment: Assignment, visit: Visit, request: Request) -> Passage:
         """With one round trip to the store."""

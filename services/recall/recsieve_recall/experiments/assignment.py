@@ -18,6 +18,14 @@ class Assignment(NamedTuple):
     arm: str | None
     request_id: str
 
+    def uncounted(self) -> "Assignment":
+        """For an answer that doesn't count as a list served: the same arm, under an id that no event can take."""
+        return self._replace(request_id=plain_request_id())
+
+
+def plain_request_id() -> str:
+    return os.urandom(12).hex()
+
 
 class Assigner:
     """The registry's experiment and defaults, as far as this worker can serve them."""
@@ -27,20 +35,28 @@ class Assigner:
         models = {version: index.models[version] for version in ready if version in index.models}
         self.paused = index.experiment and why_unfit(index.experiment, models, active, scenarios)
         self._split = Split(index.experiment) if index.experiment and not self.paused else None
-        self._rankers = {v: index.defaults.ranker for v in models if index.defaults.ranker in models[v].rankers}
+        promoted = index.defaults.ranker
+        self._rankers = {version: promoted for version, model in index.models.items() if promoted in model.rankers}
         self._scenarios = {asked or None: own for asked, own in index.defaults.scenarios.items() if own in scenarios}
 
     def assign(
         self, models: Mapping[str, Model], active: str, visit: Visit, scenario: str | None, own_list: bool
     ) -> Assignment:
         split, user_id, ranker = self._split, visit.user_id, visit.ranker
-        usual = self._scenarios.get(scenario, scenario) if own_list else scenario
         if not (split and own_list and user_id and split.covers(ranker, scenario)):
-            return Assignment(models[active], ranker or self._rankers.get(active), usual, None, os.urandom(12).hex())
+            return self.outside_experiment(models[active], ranker, scenario, own_list)
         arm = split.experiment.arms[split.arm_of(user_id)]
         version = arm.model or active
-        ranker = arm.ranker or self._rankers.get(version)
-        return Assignment(models[version], ranker, arm.scenario or usual, arm.name, split.request_id(user_id))
+        ranker, scenario = arm.ranker or self._rankers.get(version), arm.scenario or self._scenario_for(scenario)
+        return Assignment(models[version], ranker, scenario, arm.name, split.request_id(user_id))
+
+    def outside_experiment(self, model: Model, ranker: str | None, scenario: str | None, own_list: bool) -> Assignment:
+        """What the request names, or else what has been promoted."""
+        scenario = self._scenario_for(scenario) if own_list else scenario
+        return Assignment(model, ranker or self._rankers.get(model.version), scenario, None, plain_request_id())
+
+    def _scenario_for(self, asked: str | None) -> str | None:
+        return self._scenarios.get(asked, asked)
 
 
 def why_unfit(

@@ -44,10 +44,11 @@ class Counting:
 
     async def settle(self) -> tuple[Experiment, list[Totals]] | None:
         """Counts what is new, if an experiment runs, and returns its totals."""
-        served, self._served = self._served, Counter()
         if self._registry.read().experiment is None:
+            self._served.clear()
             return None
         async with self._turn():
+            served, self._served = self._served, Counter()
             experiment = self._registry.read().experiment
             if experiment is None:
                 return None
@@ -66,6 +67,8 @@ class Counting:
     async def _read_log(self, split: Split, position: Position, entries: dict[str, Entry]) -> Position:
         """While the store is down, its events wait in the log."""
         with suppress(StoreDown):
+            if not position.store:  # the ledger was deleted, and with it the lists that earlier events answered
+                return await self._store.head()
             for _ in range(_MOST_READS):
                 news = await self._store.read(position)
                 self._credit(split, news, entries)

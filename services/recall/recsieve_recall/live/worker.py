@@ -58,9 +58,9 @@ class Worker(Shelf[Model]):
     def model(self) -> Model:
         return self.loaded[self.serving_version()]
 
-    def assign(self, visit: Visit, scenario: str | None = None, *, split: bool = False) -> Assignment:
-        """With `split`, the request is one for a user's own list, which an experiment may take over."""
-        return self.assigner.assign(self.loaded, self.serving_version(), visit, scenario, split)
+    def assign(self, visit: Visit, scenario: str | None = None, *, own_list: bool = False) -> Assignment:
+        """Experiments and promoted scenarios apply only to a user's own list, and not to similar items, say."""
+        return self.assigner.assign(self.loaded, self.serving_version(), visit, scenario, own_list)
 
     def note_served(self, visit: Visit, assignment: Assignment) -> None:
         """The user was given a list, which counts towards its arm's rate."""

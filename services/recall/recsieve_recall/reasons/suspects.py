@@ -13,7 +13,7 @@ from recsieve_shared.rows import EMPTY, UNKNOWN, Field
 from recsieve_shared.schemas.reasons import CauseKind
 
 # A suspect costs each route that reads it up to two retrievals. Newer items and closer friends count for most.
-MOST_ITEMS, _MOST_FRIENDS, _MOST_TAGS = 40, 40, 16
+_MOST_ITEMS, _MOST_FRIENDS, _MOST_TAGS = 40, 40, 16
 
 
 class Suspect(NamedTuple):
@@ -34,7 +34,7 @@ class Suspects:
     def __init__(self, funnel: Funnel, query: Query, page: Ints) -> None:
         self._funnel, self._query = funnel, query
         no_items, no_friends = np.zeros(len(query.history.items), bool), np.zeros(len(query.friends), bool)
-        no_traits, no_context = unknown(query.traits), unknown(query.context)
+        no_traits, no_context = _unknown(query.traits), _unknown(query.context)
         stranger = replace(_with_friends(query, no_friends), traits=no_traits, context=no_context, tags=[])
         self.nobody = _with_items(stranger, no_items)
         lineups = [
@@ -48,7 +48,7 @@ class Suspects:
 
     def _items(self) -> Iterator[Suspect]:
         query, items = self._query, self._query.history.items
-        for item in items[:MOST_ITEMS].tolist():
+        for item in items[:_MOST_ITEMS].tolist():
             alone = replace(self.nobody, history=query.history.only(items == item))
             yield Suspect(self._funnel.catalogue.ids[item], _with_items(query, items != item), alone)
 
@@ -59,7 +59,7 @@ class Suspects:
         def tags_of(items: Ints) -> list[list[str]]:
             return [attributes.get(item, "tags") or [] for item in items.tolist()]
 
-        theirs = [{tag.casefold() for tag in tags} for tags in tags_of(query.history.items[:MOST_ITEMS])]
+        theirs = [{tag.casefold() for tag in tags} for tags in tags_of(query.history.items[:_MOST_ITEMS])]
         known = {tag.casefold() for tag in query.tags}.union(*theirs)
         shared = {tag.casefold(): tag for tags in tags_of(page) for tag in tags if tag.casefold() in known}
         for folded, tag in list(shared.items())[:_MOST_TAGS]:
@@ -85,7 +85,7 @@ class Suspects:
             yield Suspect(name, replace(self._query, context=without), replace(self.nobody, context=alone))
 
 
-def unknown(codes: Ints) -> Ints:
+def _unknown(codes: Ints) -> Ints:
     return np.where(codes == EMPTY, codes, np.int32(UNKNOWN))
 
 
@@ -95,7 +95,7 @@ def _field_by_field(fields: tuple[Field, ...], codes: Ints) -> Iterator[tuple[st
     for place, field in enumerate(fields):
         own = owners == place
         if (codes[own] > UNKNOWN).any():
-            yield field.name, np.where(own, unknown(codes), codes), np.where(own, codes, unknown(codes))
+            yield field.name, np.where(own, _unknown(codes), codes), np.where(own, codes, _unknown(codes))
 
 
 def _with_items(query: Query, kept: Flags) -> Query:
