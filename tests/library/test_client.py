@@ -101,3 +101,11 @@ def test_a_refusal_has_the_services_status_and_reason(reader):
 def test_what_cannot_be_a_key_is_refused_without_being_shown(key):
     with pytest.raises(recsieve.InputError, match=r"^key: is one line of ASCII text, and not empty$"):
         recsieve.Client("http://127.0.0.1", key)
+
+
+def test_the_key_for_a_service_on_this_machine_goes_through_no_proxy(reader, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    for host in ("127.0.0.1", "localhost"):
+        with recsieve.Client(f"http://{host}:{reader.port}", API_KEY) as client:
+            assert client.ready() == reader.recommend()["model"]

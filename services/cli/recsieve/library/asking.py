@@ -75,12 +75,18 @@ def as_json(body: object) -> bytes:
         raise InputError(f"the request can't be written as JSON: {error}") from error
 
 
+def with_named_index(frame: Any) -> Any:
+    """A pandas index that has a name counts as a column. It often holds the ids or the times."""
+    return frame.reset_index() if set(frame.index.names) - {None, *frame.columns} else frame
+
+
 def _plain(value: Any) -> Any:
     """By their methods, so that a client imports none of these libraries."""
     if hasattr(value, "to_dicts"):  # a polars frame
         return value.to_dicts()
     if hasattr(value, "iterrows"):  # a pandas frame, whose NaT and NA are missing values too
-        return value.astype(object).where(value.notna(), None).to_dict("records")
+        frame = with_named_index(value)
+        return frame.astype(object).where(frame.notna(), None).to_dict("records")
     if hasattr(value, "tolist"):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else list(value)

@@ -13,6 +13,8 @@ from recsieve_shared.errors import InputError
 
 _STRANGE = "that isn't how recsieve answers; check the address"
 _KEPT_ALIVE = httpx.Limits(keepalive_expiry=60)  # the service closes an idle connection after 75 s
+# A proxy from the environment would be sent the key in the clear, and would then call its own machine.
+_NEVER_BY_PROXY = dict.fromkeys(("all://127.0.0.1", "all://[::1]", "all://localhost"))
 
 Answer = TypeVar("Answer")
 
@@ -33,7 +35,8 @@ class Connection:
         if not (key and key.isascii() and key.isprintable()):
             raise InputError("key: is one line of ASCII text, and not empty")
         self._url, headers = url.rstrip("/"), {"Authorization": f"Bearer {key}"}
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10), limits=_KEPT_ALIVE)
+        patience = httpx.Timeout(timeout, connect=10)
+        self._http = httpx.Client(headers=headers, timeout=patience, limits=_KEPT_ALIVE, mounts=_NEVER_BY_PROXY)
 
     def call(self, kind: type[Answer], method: str, path: str, **options: Any) -> Answer:
         with self.stream(method, path, **options) as response:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from recsieve.library.asking import PandasFrame
+from recsieve.library.asking import PandasFrame, with_named_index
 from recsieve_shared.errors import InputError
 
 Table = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
@@ -40,10 +40,8 @@ class Spool:
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
-    """polars' own conversion needs pyarrow for text, and leaves out an index, which often holds the ids."""
-    if set(frame.index.names) - {None, *frame.columns}:
-        frame = frame.reset_index()
-    return pl.DataFrame([_series(str(name), column) for name, column in frame.items()])
+    """polars' own conversion needs pyarrow for text."""
+    return pl.DataFrame([_series(str(name), column) for name, column in with_named_index(frame).items()])
 
 
 def _series(name: str, column: Any) -> pl.Series:
@@ -55,4 +53,20 @@ def _series(name: str, column: Any) -> pl.Series:
             name, values.astype("datetime64[us]") if values.dtype.kind == "M" else values, nan_to_null=True
         )
     cells = column.to_numpy(object, na_value=None)
-    return pl.Series(name, [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells], strict=False)
+    return _of_objects(name, [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells])
+
+
+def _of_objects(name: str, cells: list[Any]) -> pl.Series:
+    """Cells that no one type holds whole, such as UUIDs or numbers among words, become text as a CSV would have it."""
+    series = pl.Series(name, cells, strict=False)
+    lost_cells = series.null_count() > sum(cell is None for cell in cells)
+    lists_as_text = series.dtype == pl.String and not {list, tuple}.isdisjoint(map(type, cells))
+    if series.dtype == pl.Object or lost_cells or lists_as_text:
+        return pl.Series(name, [None if cell is None else _text(cell) for cell in cells], pl.String)
+    return series
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, set | frozenset):
+        cell = sorted(cell, key=str)
+    return "|".join(map(str, cell)) if isinstance(cell, list | tuple) else str(cell)
