@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.ctr_rows import one_epoch, write_rows
 
-ROWS = (2000, 60_000)
+ROWS = (60_000, 250_000)
 
 
 def fitting_seconds(command: list[str], cores: list[int]) -> float:
