@@ -9,7 +9,8 @@ from recsieve_train.trained import Trained
 
 def test_a_long_history_is_read_whole_only_now_and_then_and_is_always_right(artifact):
     funnel, random = Trained.load(artifact).funnel, np.random.default_rng(0)
-    histories, stored, sizes = Histories(funnel.as_arrays), [], []
+    stored, sizes = [], []
+    histories = Histories(funnel.as_arrays, taken_in=lambda: len(stored))
 
     async def read(most):
         sizes.append(most)
@@ -27,10 +28,25 @@ def test_a_long_history_is_read_whole_only_now_and_then_and_is_always_right(arti
             assert getattr(found, name).tolist() == getattr(expected, name).tolist()
         return sizes.count(None)
 
-    for count, expected in ((0, 0), (LATEST - 1, 0), (1000, 1), (0, 0), (100, 0), (100, 1), (1, 0)):
+    for count, expected in ((0, 0), (LATEST - 1, 0), (1000, 1), (0, 0), (200, 0), (100, 1), (1, 0)):
         add(count)
         assert whole_reads() == expected
 
     stored.clear()  # erased, and back with as many events under the same numbers
-    add(1456)
+    add(1556)
     assert whole_reads() == 1
+
+
+def test_a_large_batch_on_new_items_counts_as_soon_as_the_model_has_taken_it_in(artifact):
+    funnel, taken_in = Trained.load(artifact).funnel, 0
+    stored = [LiveEvent(number, 0, 0, "u", f"new {number}", "dislike", *[None] * 4) for number in range(1, 1001)]
+    histories = Histories(funnel.as_arrays, lambda: taken_in)
+
+    async def read(most):
+        return stored[-most:] if most else stored[:]
+
+    assert len(asyncio.run(histories.of("u", read))) == 0
+    for event in stored:
+        funnel.catalogue.add(event.item_id)
+    taken_in = len(stored)
+    assert len(asyncio.run(histories.of("u", read))) == len(stored)

@@ -1,5 +1,6 @@
 """A user's live events, at a cost that doesn't grow with their number."""
 
+from bisect import bisect
 from collections.abc import Awaitable, Callable
 from time import monotonic
 from typing import NamedTuple
@@ -25,8 +26,9 @@ class _Kept(NamedTuple):
 class Histories:
     """Few users have more than LATEST events. Theirs are read whole now and then, and kept as arrays."""
 
-    def __init__(self, as_arrays: Callable[[list[LiveEvent]], Events]) -> None:
-        self._as_arrays = as_arrays
+    def __init__(self, as_arrays: Callable[[list[LiveEvent]], Events], taken_in: Callable[[], int]) -> None:
+        """`taken_in` gives the number of the last event that the model has been told of."""
+        self._as_arrays, self._taken_in = as_arrays, taken_in
         self._kept: dict[str | None, _Kept] = {}
 
     async def of(self, user_id: str | None, read: Read) -> Events | None:
@@ -44,8 +46,9 @@ class Histories:
         whole = await read(None)
         if whole is None:
             return None
-        # The newest stay out, since their items may not have numbers yet.
-        older, newest = whole[: -LATEST // 2], whole[-LATEST // 2 :]
+        # Events that the model hasn't taken in stay out, since their items may not have numbers yet.
+        cut = bisect(whole, self._taken_in(), key=lambda event: event.number)
+        older, newest = whole[:cut], whole[cut:]
         events = self._as_arrays(older)
         if older:
             self._keep(user_id, _Kept(events, older[-1], monotonic() + _KEPT_SECONDS))

@@ -40,7 +40,9 @@ class LiveFunnel:
         self.filters = Filters(funnel.catalogue, funnel.clock)
         self.checksums = Checksums(funnel.catalogue.ids)
         self.bursts = Bursts(funnel)
-        self.histories = Histories(lambda events: funnel.as_arrays(self.since_training(events)))
+        self.histories = Histories(
+            lambda events: funnel.as_arrays(self.since_training(events)), taken_in=lambda: self.position.event
+        )
         self.position = Position()
         self.texts_when_loaded = self.texts
         self._added = added

@@ -10,7 +10,7 @@ import { region } from "../parts/region.js";
 import { visit } from "../parts/visit.js";
 
 const CAUSES = {
-  item: ({ title, value }) => `Because of ${title ?? `item ${value}`}`,
+  item: ({ title, value }) => `Because of ${title ?? (value == null ? "a deleted item" : `item ${value}`)}`,
   tag: ({ value }) => `Tagged ${value}`,
   friend: ({ value }) => `Their friend ${value} took it`,
   attribute: ({ value }) => `Popular with users of the same ${value}`,
