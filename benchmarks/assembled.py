@@ -59,7 +59,7 @@ def best(found: Scored, count: int) -> Scored:
 class Recall:
     def __init__(self, funnel: Funnel) -> None:
         routes, self.people, space = funnel.routes, funnel.people, funnel.routes["embedding"].learned
-        self.offered = funnel.catalogue.offered
+        self.showable = funnel.catalogue.showable
         # Popular items fill whatever room the other routes leave.
         self.quotas = {name: quota.items for name, quota in funnel.quotas.items()} | {"popular": CANDIDATES}
         self.popular = funnel.popular.leaders, funnel.popular.heat[funnel.popular.leaders]
@@ -67,7 +67,7 @@ class Recall:
         self.neighbours, self.alike = Table(routes["itemcf"].neighbours), Table(routes["context"].alike)
         self.activity = Table(self.people.activity)
         self.index = space.index
-        self.vectors = space.vectors.leading(np.arange(len(self.offered), dtype=np.int32), self.index.d)
+        self.vectors = space.vectors.leading(np.arange(len(self.showable), dtype=np.int32), self.index.d)
 
     def routes(self, user: int, seeds: np.ndarray) -> Iterator[tuple[str, Scored]]:
         yield "popular", self.popular
@@ -94,7 +94,7 @@ class Recall:
         votes = np.bincount(slots, 1 / (10 + np.concatenate([np.arange(length) for length in lengths])))
         evidence = np.zeros((len(found), len(items)), np.float32)
         evidence[np.arange(len(found)).repeat(lengths), slots] = np.concatenate([s for _, s in found.values()])
-        allowed = np.flatnonzero(self.offered[items] & ~np.isin(items, seen, kind="sort"))
+        allowed = np.flatnonzero(self.showable[items] & ~np.isin(items, seen, kind="sort"))
         kept, _ = best((allowed, votes[allowed]), CANDIDATES)
         return items[kept], list(found), evidence[:, kept]
 

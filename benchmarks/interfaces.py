@@ -10,11 +10,13 @@ import http.client
 import json
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import count, cycle
+from itertools import count, cycle, repeat
 from pathlib import Path
 
+from benchmarks.ctr_rows import one_epoch, write_rows
 from benchmarks.scale import SMALL_ITEMS
 from benchmarks.scale_workload import Site, Workload, serving
 from recsieve.terminal import print_table
@@ -102,6 +104,24 @@ def operations(site: Site, workload: Workload) -> Iterator[Timing]:
         yield "A list of 10, from two services", median_call(recall, "POST", "/v1/recommend", users)
 
 
+def files(workload: Workload, rows: int) -> Iterator[Timing]:
+    """`ctr predict` is given so many rows, and `/v1/predict` a thousandth of them."""
+    with tempfile.TemporaryDirectory() as name:
+        table, scores, model = (Path(name, file) for file in ("rows.tsv", "scores.parquet", "rows.rsv"))
+        yield (
+            "`batch`, for each user",
+            seconds_of(lambda: run("batch", workload.model(), "-o", scores)) / workload.users,
+        )
+        write_rows(table, 20_000)
+        subprocess.run(one_epoch(table, "deepfm"), check=True, stdout=subprocess.DEVNULL)
+        write_rows(table, rows)
+        words = "ctr", "predict", model, table, "--format", "criteo", "-o", scores
+        yield "`ctr predict`", seconds_of(lambda: run(*words))
+        row = {f"I{n}": n for n in range(1, 14)} | {f"C{n}": f"c{n}" for n in range(1, 27)}
+        with Server(Path(name, "state"), model) as server:
+            yield "`predict`", median_call(server, "POST", "/v1/predict", repeat({"rows": [row] * (rows // 1000)}))
+
+
 def run(*words: object) -> None:
     subprocess.run([BIN / "recsieve", *map(str, words)], env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
 
@@ -120,6 +140,9 @@ def main() -> None:
     small, large = timings(workload.with_items(SMALL_ITEMS)), timings(workload)
     rows = [(what, f"{1000 * small[what]:,.1f}", f"{1000 * large[what]:,.1f}") for what in small]
     print_table("Milliseconds", ("", f"{SMALL_ITEMS:,} items", f"{given.items:,} items"), rows)
+    for items, table_rows in ((SMALL_ITEMS, 1000), (given.items // 10, 1_000_000)):
+        times = (f"{what} {1000 * time:,.2f} ms" for what, time in files(workload.with_items(items), table_rows))
+        print(f"{items:,} items, {table_rows:,} rows: {'; '.join(times)}")
     print(f"`recsieve --help` takes {min(seconds_of(lambda: run('--help')) for _ in range(5)):.2f} s")
 
 

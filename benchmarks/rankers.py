@@ -3,7 +3,8 @@
     python -m benchmarks.rankers [NAME ...]        (needs the `peers` extra)
 
 Networks have the paper's sizes and random weights, which don't change the time. recsieve's time is that of
-`Ranker.score`, from codes to calibrated probabilities. Exits 1 if a target is missed.
+`Ranker.score`, from codes to calibrated probabilities. It is taken in floats, as the peer computes, and again with the
+wide layers in 8 bits, as training leaves them where that barely moves the scores. Exits 1 if the first misses a target.
 """
 
 import io
@@ -15,11 +16,11 @@ from dataclasses import replace
 
 import lightgbm
 import numpy as np
-import onnxruntime
 import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.rankers_peers import peer
+from recsieve_rank.fitting.eight_bits import in_eight_bits
 from recsieve_rank.fitting.export import export
 from recsieve_rank.fitting.trees import forest_from
 from recsieve_rank.models.model import Sizes
@@ -31,9 +32,9 @@ from recsieve_rank.scoring.encoder import Encoder
 from recsieve_rank.scoring.forest import LEAVES, Forest
 from recsieve_rank.scoring.lists import blank
 from recsieve_rank.scoring.network import Network
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_rank.scoring.scaler import Scaler
 from recsieve_rank.scoring.tables import Tables
-from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared.rows import Field, Rows, Schema, Side
 
 CANDIDATES, SIDE, VALUES, PLACES = 300, 8, 1000, 20
@@ -48,8 +49,8 @@ def side(prefix: str, count: int, size: int = VALUES) -> Side:
     return Side((), tuple(Field(f"{prefix}{place}", size, ordered=True) for place in range(count)))
 
 
-def vocabulary(side: Side) -> Vocabulary:
-    return Vocabulary.fit(side, [np.ones(field.size, np.int64) for field in side.fields], min_count=1)
+def row_map(side: Side) -> RowMap:
+    return RowMap.fit(side, [np.ones(field.size, np.int64) for field in side.fields], min_count=1)
 
 
 def codes(*shape: int) -> np.ndarray:
@@ -74,13 +75,13 @@ def trees(count: int) -> tuple[lightgbm.Booster, Forest]:
     parameters = {"objective": "binary", "num_leaves": LEAVES, "verbosity": -1, "num_threads": 1}
     booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels), count)
     roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    return booster, forest_from(roots, Columns(vocabulary(SCHEMA.request), vocabulary(SCHEMA.item)))
+    return booster, forest_from(roots, Columns(row_map(SCHEMA.request), row_map(SCHEMA.item)))
 
 
 def network(name: str, forest: Forest | None) -> Network:
     recipe = RANKERS[name]
-    request = vocabulary(SCHEMA.request)
-    item = vocabulary(Side((), SCHEMA.item.fields + side("tree", recipe.trees, LEAVES + 1).fields))
+    request = row_map(SCHEMA.request)
+    item = row_map(Side((), SCHEMA.item.fields + side("tree", recipe.trees, LEAVES + 1).fields))
     left, right = np.triu_indices(2 * SIDE if recipe.all_pairs else 0, 1)
     crosses, buckets = np.stack([left, right, right], axis=1)[right >= SIDE].astype(np.int32), recipe.all_pairs << 20
     encoder = Encoder(NO_NUMBERS, NO_NUMBERS, request, item, crosses, buckets, PLACES * recipe.history, forest)
@@ -91,7 +92,15 @@ def network(name: str, forest: Forest | None) -> Network:
     return Network(encoder, tables, export(model, tables.gather(encoder, example, encoder.wide_rows(example))))
 
 
+def rounded(network: Network, rows: Rows) -> Network:
+    encoder, encoded = network.encoder, network.encoder(rows)
+    inputs = network.tables.gather(encoder, encoded, encoder.wide_rows(encoded))
+    return replace(network, onnx=in_eight_bits(network.onnx, [inputs, inputs], most_error=np.inf))
+
+
 def through_onnx(model: torch.nn.Module, rows: dict[str, torch.Tensor]) -> Call:
+    import onnxruntime  # after recsieve_rank, which turns its telemetry off
+
     file = io.BytesIO()
     torch.onnx.export(model, (rows, {}), file, input_names=list(rows), dynamo=False)
     options = onnxruntime.SessionOptions()
@@ -102,7 +111,7 @@ def through_onnx(model: torch.nn.Module, rows: dict[str, torch.Tensor]) -> Call:
 
 
 def contenders(name: str) -> list[Call]:
-    """recsieve, the peer, and the peer through ONNX Runtime where it is all torch."""
+    """recsieve and the peer. Where the peer is all torch, also recsieve in 8 bits and the peer in ONNX Runtime."""
     recipe = RANKERS[name]
     booster, forest = trees(recipe.trees) if recipe.trees else (None, None)
     model = network(name, forest) if recipe.network else forest
@@ -125,7 +134,13 @@ def contenders(name: str) -> list[Call]:
 
     if booster:
         return [lambda: ranker.score(request), with_leaves]
-    return [lambda: ranker.score(request), lambda: theirs(rows), through_onnx(theirs, rows)]
+    quick = replace(ranker, parts=(Part(rounded(model, request), 1),))
+    return [
+        lambda: ranker.score(request),
+        lambda: theirs(rows),
+        lambda: quick.score(request),
+        through_onnx(theirs, rows),
+    ]
 
 
 def milliseconds(calls: list[Call], turns: int = 5) -> list[float]:
@@ -144,11 +159,12 @@ def milliseconds(calls: list[Call], turns: int = 5) -> list[float]:
 def main(names: list[str]) -> int:
     torch.set_num_threads(1)
     missed = []
-    print("| Ranker | recsieve, ms | Peer, ms | Ratio | Peer in ONNX Runtime, ms |\n| --- | --- | --- | --- | --- |")
+    print("| Ranker | recsieve, ms | Peer, ms | Ratio | In 8 bits, ms | Peer in ONNX Runtime, ms |")
+    print("| --- " * 6 + "|")
     with threadpool_limits(1), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         for name in names or RANKERS:
             ours, theirs, *exported = milliseconds(contenders(name))
-            last = f"{exported[0]:.3f}" if exported else ""
+            last = " | ".join(f"{time:.3f}" for time in exported) or "|"
             print(f"| `{name}` | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f} | {last} |", flush=True)
             missed += [name] * (theirs / ours < TARGETS.get(name, 2.5))
     print(f"Below target: {', '.join(missed) or 'none'}")

@@ -44,7 +44,7 @@ def ask(model, events):
     for place, user in enumerate(USERS):
         later = [event for event in events if event.user_id == user]
         query = funnel.query(user, ITEMS[: place % 3], {"device": "mobile"}, later=later)
-        gate = funnel.gate(query, ITEMS[-1:], among=masks[place % len(masks)] if masks else None)
+        gate = funnel.gate(query, ITEMS[-1:], matching=masks[place % len(masks)] if masks else None)
         recall = funnel.similar if place == 2 else funnel.recall
         candidates = recall(query, gate, 1000 if place == 4 else 10)
         if not len(candidates.items):

@@ -18,7 +18,7 @@ from pathlib import Path
 import lightgbm, numpy as np
 from recsieve_rank.fitting.trees import forest_from
 from recsieve_rank.scoring.columns import Columns
-from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_shared.artifact import write_artifact
 from recsieve_shared.rows import Field, Rows, Side
 
@@ -26,7 +26,7 @@ random = np.random.default_rng(0)
 request = Side(("a",), (Field("b", 9),))
 item = Side(("c", "d"), (Field("e", 300), Field("tags", 50, 3), Field("f", 9, ordered=True)))
 counts = {side: [random.integers(0, 9, field.size) for field in side.fields] for side in (request, item)}
-columns = Columns(*(Vocabulary.fit(side, counts[side], min_count=1) for side in counts))
+columns = Columns(*(RowMap.fit(side, counts[side], min_count=1) for side in counts))
 rows = Rows(
     random.standard_normal((200, 1), np.float32),
     random.integers(0, 11, (200, 1), np.int32),

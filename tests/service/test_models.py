@@ -102,7 +102,7 @@ def test_a_damaged_artifact_is_refused_even_by_force(service, start, artifact, s
 
 
 def truncated(trained):
-    trained.funnel.catalogue.offered[100:] = False
+    trained.funnel.catalogue.showable[100:] = False
 
 
 def beaten(trained):

@@ -94,7 +94,7 @@ def test_twice_round_the_loop_every_event_counts_once(start, tmp_path, store, ti
         assert (counts(service, "ann"), counts(service, "bob")) == ({"tea": 5, "rye": 4}, {"rye": 1})
 
         catalogue = Trained.load(Path("2.rsv")).funnel.catalogue
-        assert not catalogue.offered[catalogue.ids.number("jam")]
+        assert not catalogue.showable[catalogue.ids.number("jam")]
         assert catalogue.attributes.get(catalogue.ids.number("tea"), "title") == "Green tea"
 
 

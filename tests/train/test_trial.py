@@ -44,7 +44,7 @@ def test_the_active_model_is_told_of_earlier_live_events_and_of_no_later_one(pla
 
 
 def test_events_that_the_active_model_was_trained_on_are_no_evidence(plan, active):
-    active.funnel.last_numbers = {"s": 120}
+    active.funnel.last_event_by_store = {"s": 120}
     assert not plan(*everyone("x"), *everyone("y")).is_possible
 
 

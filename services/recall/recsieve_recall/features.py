@@ -85,7 +85,7 @@ class Features:
         )
 
     def _codes(self, query: Query, items: Ints) -> Ints:
-        codes = self.traits.codes(query.catalogue.attributes, items, spare=1)
+        codes = self.traits.codes(query.catalogue.attributes, items, leading=1)
         codes[:, 0] = items + 1
         return codes
 

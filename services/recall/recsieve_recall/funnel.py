@@ -14,9 +14,10 @@ from recsieve_recall.features import Features
 from recsieve_recall.gate import Gate
 from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.known.clock import Clock
+from recsieve_recall.known.context import Context
 from recsieve_recall.known.events import NO_EVENTS, Event, EventRules, Events
 from recsieve_recall.known.people import People
-from recsieve_recall.known.traits import Context, Traits
+from recsieve_recall.known.traits import Traits
 from recsieve_recall.merge import Quota, merge, pick
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
@@ -40,7 +41,7 @@ class Scorer(Protocol):
     def score(self, rows: Rows) -> Floats: ...
 
 
-class Page(NamedTuple):
+class Ranked(NamedTuple):
     item_ids: list[str]
     scores: list[float]
 
@@ -62,18 +63,18 @@ class Funnel:
     quotas: dict[str, Quota]  # of the routes that bring candidates
     candidates: Annotated[int, Field(ge=1, le=limits.CANDIDATES)]
     features: Features
-    last_numbers: dict[str, int] = field(default_factory=dict)  # by store: the last event that training took from it
+    last_event_by_store: dict[str, int] = field(default_factory=dict)  # that training took from an export
 
     def __post_init__(self) -> None:
         if not self.routes.keys() >= {"popular", *self.quotas}:
             raise ValueError("a route is missing")
 
-    def recommend(self, ranker: Scorer, query: Query, gate: Gate, n: int) -> Page:
+    def recommend(self, ranker: Scorer, query: Query, gate: Gate, n: int) -> Ranked:
         """The whole funnel, where the ranker is at hand."""
         candidates = self.recall(query, gate, n)
         scores = ranker.score(self.describe(query, candidates, history=ranker.needs_history))[0]
         best = best_first(scores)[:n]
-        return Page([self.catalogue.ids[item] for item in candidates.items[best].tolist()], scores[best].tolist())
+        return Ranked([self.catalogue.ids[item] for item in candidates.items[best].tolist()], scores[best].tolist())
 
     def query(
         self,
@@ -87,7 +88,7 @@ class Funnel:
         user = MISSING if user_id is None else self.people.ids.number(user_id)
         events = later if isinstance(later, Events) else self.as_arrays(later)
         recent = self.catalogue.ids.known(recent_items)
-        return self.query_of(user, self.context.codes(context or {}, timestamp), recent, events)
+        return self.query_by_number(user, self.context.codes(context or {}, timestamp), recent, events)
 
     def as_arrays(self, events: Sequence[Event]) -> Events:
         """One user's events, without those whose item the model has never met."""
@@ -96,7 +97,7 @@ class Funnel:
         items = [self.catalogue.ids.number(event.item_id) for event in events]
         return self.rules.read(events, [0] * len(events), items)
 
-    def query_of(self, user: int, context: Ints, recent: Ints = NOTHING, later: Events | None = None) -> Query:
+    def query_by_number(self, user: int, context: Ints, recent: Ints = NOTHING, later: Events | None = None) -> Query:
         people, links = self.people, self.people.friends.span(user)
         return Query(
             user=user,
@@ -114,18 +115,18 @@ class Funnel:
         )
 
     def gate(
-        self, query: Query, exclude: Iterable[str] = (), exclude_seen: bool | None = None, among: Flags | None = None
+        self, query: Query, exclude: Iterable[str] = (), exclude_seen: bool | None = None, matching: Flags | None = None
     ) -> Gate:
-        """`among` is a filter's mask over the items. Those past its end don't match."""
+        """`matching` is a filter's mask over the items. Those past its end don't match."""
         hide_seen = not self.rules.repeats if exclude_seen is None else exclude_seen
         excluded = [self.catalogue.ids.known(exclude), NOTHING if exclude_seen is False else query.recent]
         if query.later:
             excluded.append(query.later.items[query.later.disliked | (query.later.seen & hide_seen)])
-        offered = self.catalogue.offered
-        if among is not None:
-            offered = offered[: len(among)] & among[: len(offered)]
+        showable = self.catalogue.showable
+        if matching is not None:
+            showable = showable[: len(matching)] & matching[: len(showable)]
         past = self.people.seen if hide_seen else self.people.disliked
-        return Gate(offered, past[query.user], np.sort(np.concatenate(excluded)))
+        return Gate(showable, past[query.user], np.sort(np.concatenate(excluded)))
 
     def recall(self, query: Query, gate: Gate, n: int, routes: Collection[str] | None = None) -> Candidates:
         """The usual number of candidates, and at least `n` whenever that many may be shown."""
@@ -165,7 +166,7 @@ class Funnel:
         if len(candidates.items) < size:
             candidates = candidates.topped_up(popular, size)
         if len(candidates.items) < size:  # a narrow filter, or a user who has seen nearly all
-            candidates = candidates.topped_up(pick(self.popular.among(gate, size), gate, size), size)
+            candidates = candidates.topped_up(pick(self.popular.hottest(gate, size), gate, size), size)
         return candidates
 
     def _offers(self, query: Query) -> tuple[dict[str, Offer], list[str]]:

@@ -10,7 +10,7 @@ from recsieve_shared.kernel import kernel, prefetch
 
 
 class Gate(NamedTuple):
-    offered: Flags  # [items]: in the catalogue, available, and within the request's filter
+    showable: Flags  # [items]: in the catalogue, available, and within the request's filter
     seen: Ints  # sorted; the user's whole past, so it is searched and never copied
     excluded: Ints  # sorted
 
@@ -24,15 +24,15 @@ class Gate(NamedTuple):
 
 
 @kernel
-def _best(items: Ints, scores: Floats, most: int, offered: Flags, seen: Ints, excluded: Ints) -> Ints:
+def _best(items: Ints, scores: Floats, most: int, showable: Flags, seen: Ints, excluded: Ints) -> Ints:
     depth = most + min(len(seen) + len(excluded), most) + most // 4
     while True:
         places, kept = top(scores, depth), 0
         for place in places:
-            prefetch(offered, items[place])
+            prefetch(showable, items[place])
         for place in places:
             item = items[place]
-            if _offers(offered, item) and not _holds(seen, item) and not _holds(excluded, item):
+            if _is_showable(showable, item) and not _in_sorted(seen, item) and not _in_sorted(excluded, item):
                 places[kept] = place
                 kept += 1
                 if kept == most:
@@ -41,16 +41,16 @@ def _best(items: Ints, scores: Floats, most: int, offered: Flags, seen: Ints, ex
             return places[:kept]
         scores, depth = scores.copy(), depth * 4  # a filter is at work, or the user has seen much
         for place, item in enumerate(items):
-            scores[place] *= _offers(offered, item)
+            scores[place] *= _is_showable(showable, item)
 
 
 @kernel
-def _offers(offered: Flags, item: int) -> bool:
-    return 0 <= item < len(offered) and offered[item]
+def _is_showable(showable: Flags, item: int) -> bool:
+    return 0 <= item < len(showable) and showable[item]
 
 
 @kernel
-def _holds(ordered: Ints, item: int) -> bool:
+def _in_sorted(ordered: Ints, item: int) -> bool:
     low, size = 0, len(ordered)
     while size > 1:
         half = size // 2

@@ -7,9 +7,10 @@ import numpy as np
 
 from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.known.clock import Clock
+from recsieve_recall.known.context import Context
 from recsieve_recall.known.events import EventRules, Events
 from recsieve_recall.known.people import People
-from recsieve_recall.known.traits import Context, Traits
+from recsieve_recall.known.traits import Traits
 from recsieve_recall.learned.neighbours import co_occurrences
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Floats, Longs

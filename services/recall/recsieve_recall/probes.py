@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recsieve_recall.funnel import Funnel, Page, Scorer
+from recsieve_recall.funnel import Funnel, Ranked, Scorer
 
 _USERS = 7
 _TOLERANCE = 0.02  # processors round differently, and that can tip an item over a tree's threshold
@@ -33,6 +33,6 @@ def answers_probes(funnel: Funnel, ranker: Scorer, probes: list[Probe]) -> bool:
     return sum(agreed) >= 0.8 * len(agreed)
 
 
-def _ask(funnel: Funnel, ranker: Scorer, user_id: str | None) -> Page:
+def _ask(funnel: Funnel, ranker: Scorer, user_id: str | None) -> Ranked:
     query = funnel.query(user_id, timestamp=0)
     return funnel.recommend(ranker, query, funnel.gate(query), 10)

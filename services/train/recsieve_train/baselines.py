@@ -18,7 +18,7 @@ def baselines(funnel: Funnel, routes: Mapping[str, Route]) -> dict[str, Lister]:
     """`routes` were fitted on the same events as the funnel. Short lists are filled with the most popular items."""
 
     def by_count(counts: Floats) -> Lister:
-        items = top(counts * funnel.catalogue.offered, 3000)
+        items = top(counts * funnel.catalogue.showable, 3000)
         return lambda query, gate, most: items[gate.best(items, counts[items], most)]
 
     popularity = by_count(funnel.popular.counts("ever"))

@@ -40,7 +40,7 @@ def cases_of(
     for place in random.permutation(len(users)):
         user, context = int(users[place]), liked.context[firsts[place]]
         guest, blind = random.random(2) < ((0, 0) if seed is None else (_GUESTS, _WITHOUT_CONTEXT))
-        query = funnel.query_of(MISSING if guest else user, np.full_like(context, UNKNOWN) if blind else context)
+        query = funnel.query_by_number(MISSING if guest else user, np.full_like(context, UNKNOWN) if blind else context)
         gate = funnel.gate(query)
         new = wanted[user][~in_sorted(gate.seen, wanted[user])]
         if len(new):

@@ -11,9 +11,10 @@ import polars as pl
 from recsieve_recall.known.attributes import Attributes, Numbers
 from recsieve_recall.known.catalogue import Catalogue
 from recsieve_recall.known.clock import Clock, plausible
+from recsieve_recall.known.context import Context
 from recsieve_recall.known.events import IMPRESSION, EventRules, Events
 from recsieve_recall.known.people import MOST_FRIENDS, People
-from recsieve_recall.known.traits import Context, Traits
+from recsieve_recall.known.traits import Traits
 from recsieve_recall.past import Past
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints, Longs
@@ -46,7 +47,7 @@ class Dataset:
     tombstones: Longs
     friends: Ragged
     context: Context
-    last_numbers: Mapping[str, int]  # by store: the last event that was exported from it
+    last_event_by_store: Mapping[str, int]  # by store: the last event that was exported from it
     notes: list[str]
 
     @classmethod
@@ -98,7 +99,7 @@ class Dataset:
             tombstones=tombstones(user_ids),
             friends=_friends(tables.links, followers, followed, len(user_ids)),
             context=context_values,
-            last_numbers=tables.last_numbers,
+            last_event_by_store=tables.last_event_by_store,
             notes=notes,
         )
 
@@ -141,19 +142,19 @@ class Dataset:
         born[events.items[::-1]] = days[::-1]
         # Before a cut, an item with no event and no date is known only because the future needed it.
         undated = np.bincount(events.items, minlength=len(items)) == 0
-        offered = whole | ~undated
+        showable = whole | ~undated
         if isinstance(created := self.item_attributes.columns.get("created_at"), Numbers) and clock.ticks:
             times, dated = created.at(items)
             born[dated], undated[dated] = clock.day_of(times[dated]), False
-            offered |= dated & (times <= events.times[-1])
+            showable |= dated & (times <= events.times[-1])
         if whole and isinstance(available := self.item_attributes.columns.get("available"), Numbers):
             flags, stated = available.at(items)
-            offered &= ~stated | (flags != 0)
+            showable &= ~stated | (flags != 0)
         if whole:
-            offered &= ~self.deleted
+            showable &= ~self.deleted
         if self.listed is not None:
-            offered[self.listed :] = False
-        return Catalogue(self.item_ids, self.listed is not None, offered, born, undated, self.item_attributes)
+            showable[self.listed :] = False
+        return Catalogue(self.item_ids, self.listed is not None, showable, born, undated, self.item_attributes)
 
 
 def _ids(table: pl.DataFrame | None, name: str) -> pl.Series:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from recsieve_recall.known.attributes import Attributes, Column, Numbers, Words
-from recsieve_recall.known.traits import CALENDAR, Context, calendar
+from recsieve_recall.known.context import CALENDAR, Context, calendar
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_shared.arrays import Doubles, Floats, Ints
 from recsieve_shared.rows import UNKNOWN

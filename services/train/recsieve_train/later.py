@@ -27,8 +27,8 @@ def not_trained_on(funnel: Funnel, tables: Tables) -> pl.DataFrame:
     """An export holds all of a store's events, those that the model learned from too."""
     if EVENT_NUMBER not in tables.events:
         return tables.events
-    store = list(tables.last_numbers)[-1]  # only the last export's events keep their numbers
-    known = pl.col(EVENT_NUMBER) <= funnel.last_numbers.get(store, 0)
+    store = list(tables.last_event_by_store)[-1]  # only the last export's events keep their numbers
+    known = pl.col(EVENT_NUMBER) <= funnel.last_event_by_store.get(store, 0)
     return tables.events.filter(~known.fill_null(False))
 
 

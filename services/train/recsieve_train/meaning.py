@@ -36,9 +36,9 @@ def meaning_of(events: pl.DataFrame, rules: EventRules) -> tuple[Floats, Flags, 
     """Each event's interest, and whether it makes its item seen or disliked."""
     ratings = events["rating"].to_numpy() if "rating" in events.columns else np.full(len(events), np.nan)
     if "event" not in events.columns:
-        return rules.meaning([None], np.zeros(len(events), np.int32), ratings)
+        return rules.meanings([None], np.zeros(len(events), np.int32), ratings)
     kinds, (codes,) = numbered(events["event"].fill_null(""))
-    return rules.meaning(kinds.to_list(), codes, ratings)
+    return rules.meanings(kinds.to_list(), codes, ratings)
 
 
 def _rating_scale(events: pl.DataFrame, stated: tuple[float, float] | None) -> tuple[float, float]:

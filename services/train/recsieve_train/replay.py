@@ -19,7 +19,7 @@ def replayed(funnel: Funnel, added: float, export: Export, log: pl.DataFrame) ->
     """With all of the export's changes, and the events of `log`. The funnel is changed in place."""
     live, position = LiveFunnel(funnel, added), Position(export.manifest.store)
     live.apply(News(list(_changes(export)), [], position, more=True))
-    later = log.filter(pl.col(EVENT_NUMBER) > funnel.last_numbers.get(position.store, 0))
+    later = log.filter(pl.col(EVENT_NUMBER) > funnel.last_event_by_store.get(position.store, 0))
     for part in later.iter_slices(EVENTS_PER_READ):
         live.apply(News([], live_events(part), position, more=True))
     return live

@@ -75,4 +75,4 @@ class Retraining:
 def _until(tables: Tables, store: str, last_event: int) -> Tables:
     """An event that the original has too carries the export's number, so it is left out of both."""
     events = tables.events.filter(pl.col(EVENT_NUMBER).fill_null(0) <= last_event)
-    return replace(tables, events=events, last_numbers={**tables.last_numbers, store: last_event})
+    return replace(tables, events=events, last_event_by_store={**tables.last_event_by_store, store: last_event})

@@ -79,7 +79,7 @@ def train(
         with threadpool_limits(1):
             evaluation = evaluate(held_out.funnel, tested, baselines(held_out.funnel, routes), held_out.cases)
         progress("Scoring held-out users", 1)
-    study.funnel.last_numbers = dict(dataset.last_numbers)
+    study.funnel.last_event_by_store = dict(dataset.last_event_by_store)
     return Training(Trained(study.funnel, served, evaluation, Recipe.of(rankers, settings)), study.reports, notes)
 
 

@@ -103,8 +103,8 @@ class Trial:
 
 def _unseen_by(active: Trained, export: Export, added: float) -> pl.Expr:
     funnel, store = active.funnel, export.manifest.store
-    if store in funnel.last_numbers:
-        return pl.col(EVENT_NUMBER) > funnel.last_numbers[store]
+    if store in funnel.last_event_by_store:
+        return pl.col(EVENT_NUMBER) > funnel.last_event_by_store[store]
     if funnel.last_time is not None:
         return pl.col("timestamp").dt.epoch("us") / 1e6 > funnel.last_time
     return pl.col(EVENT_RECEIVED).dt.epoch("us") / 1e6 > added

@@ -59,7 +59,7 @@ def test_an_event_counts_once_however_the_original_and_the_exports_overlap(save,
     earlier, later = export(sent[:2], "earlier"), export([*sent, event("1", "c", 70, "impression")])
     original = save("original.csv", original)
     assert items_of(original, later) == items_of(later, earlier, original) == expected
-    assert read_tables(Source([later, earlier, original])).last_numbers == {"s": 4}
+    assert read_tables(Source([later, earlier, original])).last_event_by_store == {"s": 4}
 
 
 def test_flags_describe_the_original_and_an_event_in_both_keeps_its_context(save, export):
@@ -108,8 +108,8 @@ def test_put_items_close_no_catalogue_and_deleted_ones_stay_gone_until_put_again
     catalogue = (
         Dataset.of(read_tables(Source([original, earlier, later])), EventSettings(), repeats=False).past().catalogue
     )
-    assert sorted(catalogue.ids[item] for item in catalogue.offered.nonzero()[0]) == ["a", "c", "d"]
-    assert not catalogue.closed
+    assert sorted(catalogue.ids[item] for item in catalogue.showable.nonzero()[0]) == ["a", "c", "d"]
+    assert not catalogue.only_listed
 
 
 def test_a_stray_rating_in_an_export_does_not_stretch_the_scale(save, export):

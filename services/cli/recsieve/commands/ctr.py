@@ -1,17 +1,19 @@
 """`recsieve ctr train`, `predict` and `compare`"""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from recsieve.commands.data_options import DateOrder, Decimal, Encoding, Header, split_names
+from recsieve.commands.data_options import SavedAs, split_names
+from recsieve.commands.groups import grouped
 from recsieve.commands.training_options import Config, Device, Rankers
 from recsieve.terminal import console, print_table, progress_bars
 
 if TYPE_CHECKING:
     from recsieve_shared.settings.ranker import RankerSettings
-    from recsieve_train.ctr import Evaluation
+    from recsieve_train.ctr import Evaluation, Table
     from recsieve_train.reading import Dialect
 
 app = typer.Typer(help="Click models from any labelled table.", no_args_is_help=True)
@@ -27,99 +29,90 @@ _USUAL_RANKERS = "lr,fm,gbdt,wide_deep,deepfm,xdeepfm"
 _PAPER_RANKERS = "afm,nfm,deepfm,cin,xdeepfm,atte_cin,atte_xdeepfm"
 
 
+@dataclass(frozen=True, kw_only=True)
+class TableFile(SavedAs):
+    table: TablePath
+    layout: Format = None
+
+    def dialect(self) -> "Dialect":
+        from recsieve_train.ctr import criteo_dialect
+        from recsieve_train.reading import Dialect
+
+        header = split_names(self.header)
+        dialect = Dialect(encoding=self.encoding, date_order=self.date_order, decimal=self.decimal, header=header)
+        return criteo_dialect(self.table, dialect) if self.layout else dialect
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(TableFile):
+    label: Label = "label"
+    ignore: Ignore = None
+    text: Text = None
+    config: Config = None
+    preset: Preset = None
+    device: Device = "auto"
+
+    def labelled(self) -> "Table":
+        from recsieve_train.ctr import Table
+
+        return Table(self.table, self.label, split_names(self.ignore), split_names(self.text), self.dialect())
+
+    def settings(self) -> "RankerSettings":
+        """What the user has set wins over the preset."""
+        from recsieve_shared.settings import load_settings
+        from recsieve_shared.settings.ranker import PAPER
+
+        settings = load_settings(self.config).ranker
+        return PAPER.model_copy(update=settings.model_dump(exclude_unset=True)) if self.preset else settings
+
+
 @app.command()
+@grouped
 def train(
-    table: TablePath,
+    learning: Learning,
     output: Annotated[Path, typer.Option("--output", "-o", help="The artifact to write.")],
-    label: Label = "label",
     ranker: Rankers = "auto",
-    ignore: Ignore = None,
-    text: Text = None,
-    layout: Format = None,
-    config: Config = None,
-    preset: Preset = None,
-    device: Device = "auto",
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    header: Header = None,
 ) -> None:
     """Train a click model, and write it as one artifact."""
-    from recsieve_train.ctr import Table, train_table
+    from recsieve_train.ctr import train_table
 
-    dialect = _dialect(table, layout, encoding, date_order, decimal, header)
-    labelled = Table(table, label, split_names(ignore), split_names(text), dialect)
+    table, names = learning.labelled(), split_names(ranker)
     with progress_bars() as progress:
-        evaluation = train_table(labelled, output, split_names(ranker), _settings(config, preset), device, progress)
+        evaluation = train_table(table, output, names, learning.settings(), learning.device, progress)
     _print(evaluation, f"On the {evaluation.held_out_rows:,} rows that also decided when to stop")
     console.print(f"Wrote {output} with {', '.join(each.ranker for each in evaluation.results if each.kept)}")
 
 
 @app.command()
+@grouped
 def predict(
     model: Annotated[Path, typer.Argument(help="An artifact of `ctr train`.")],
-    table: TablePath,
+    file: TableFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write: Parquet, or CSV if so named.")],
     ranker: Annotated[str | None, typer.Option(help="One of the artifact's rankers, in place of its first.")] = None,
-    layout: Format = None,
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    header: Header = None,
 ) -> None:
     """Write a `score` column: each row's probability, in the table's order."""
     from recsieve_train.ctr import predict_table
 
-    rows = predict_table(model, table, output, _dialect(table, layout, encoding, date_order, decimal, header), ranker)
+    rows = predict_table(model, file.table, output, file.dialect(), ranker)
     console.print(f"Wrote {rows:,} scores to {output}")
 
 
 @app.command()
+@grouped
 def compare(
-    table: TablePath,
-    label: Label = "label",
+    learning: Learning,
     ranker: Annotated[
         str | None, typer.Option(metavar="A,B", help=f"Rankers, or all. By default {_USUAL_RANKERS}, or the preset's.")
     ] = None,
-    ignore: Ignore = None,
-    text: Text = None,
-    layout: Format = None,
-    config: Config = None,
-    preset: Preset = None,
-    device: Device = "auto",
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    header: Header = None,
 ) -> None:
     """Train rankers on 70% of a table, and show their AUC, log loss, speed and size on the rest."""
-    from recsieve_train.ctr import Table, compare_rankers
+    from recsieve_train.ctr import compare_rankers
 
-    dialect = _dialect(table, layout, encoding, date_order, decimal, header)
-    labelled = Table(table, label, split_names(ignore), split_names(text), dialect)
-    names = split_names(ranker or (_PAPER_RANKERS if preset else _USUAL_RANKERS))
+    table, names = learning.labelled(), split_names(ranker or (_PAPER_RANKERS if learning.preset else _USUAL_RANKERS))
     with progress_bars() as progress:
-        evaluation = compare_rankers(labelled, names, _settings(config, preset), device, progress)
+        evaluation = compare_rankers(table, names, learning.settings(), learning.device, progress)
     _print(evaluation, f"On {evaluation.held_out_rows:,} test rows")
-
-
-def _dialect(
-    table: Path, layout: str | None, encoding: str, date_order: str | None, decimal: str | None, header: str | None
-) -> "Dialect":
-    from recsieve_train.ctr import criteo_dialect
-    from recsieve_train.reading import Dialect
-
-    dialect = Dialect(encoding=encoding, date_order=date_order, decimal=decimal, header=split_names(header))
-    return criteo_dialect(table, dialect) if layout else dialect
-
-
-def _settings(config: Path | None, preset: str | None) -> "RankerSettings":
-    """What the user has set wins over the preset."""
-    from recsieve_shared.settings import load_settings
-    from recsieve_shared.settings.ranker import PAPER
-
-    settings = load_settings(config).ranker
-    return PAPER.model_copy(update=settings.model_dump(exclude_unset=True)) if preset else settings
 
 
 def _print(evaluation: "Evaluation", title: str) -> None:

@@ -47,14 +47,18 @@ Header = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOptions:
+class SavedAs:
     """How files were saved."""
 
-    column: Columns = None
     encoding: Encoding = "utf-8"
     date_order: DateOrder = None
     decimal: Decimal = None
     header: Header = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(SavedAs):
+    column: Columns = None
 
     def source_of(self, paths: Sequence[Path]) -> "Source":
         from recsieve_train.reading import Source

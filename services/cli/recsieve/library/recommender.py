@@ -70,7 +70,7 @@ class Recommender(Asking):
 
     def __repr__(self) -> str:
         funnel, rankers = self._model.recommender().funnel, ", ".join(ranker.name for ranker in self._rankers)
-        sizes = f"{len(funnel.people.ids):,} users, {funnel.catalogue.offered.sum():,} items"
+        sizes = f"{len(funnel.people.ids):,} users, {funnel.catalogue.showable.sum():,} items"
         return f"<Recommender {self.version}: {sizes}, ranked by {rankers}>"
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -24,7 +24,7 @@ _HEADROOM = 1.2  # above the largest input that the sample had
 _LARGEST_WEIGHT = 63  # with 127, processors that lack VNNI would overflow
 
 
-def in_eight_bits(exact: Bytes, sample: Sequence[Inputs[Floats]]) -> Bytes:
+def in_eight_bits(exact: Bytes, sample: Sequence[Inputs[Floats]], most_error: float = MOST_ERROR) -> Bytes:
     """Half of the sample's lists set the ranges, and the others decide whether the exact graph has to stay."""
     model = onnx.load_model_from_string(exact.tobytes())
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
@@ -46,7 +46,7 @@ def in_eight_bits(exact: Bytes, sample: Sequence[Inputs[Floats]]) -> Bytes:
     rounded = model.SerializeToString()
 
     before, after = (np.concatenate(list(map(Graph(graph), sample[1::2]))) for graph in (exact.tobytes(), rounded))
-    return np.frombuffer(rounded, np.uint8) if np.std(after - before) <= MOST_ERROR * np.std(before) else exact
+    return np.frombuffer(rounded, np.uint8) if np.std(after - before) <= most_error * np.std(before) else exact
 
 
 def _ranges(model: onnx.ModelProto, names: list[str], sample: Sequence[Inputs[Floats]]) -> list[tuple[float, float]]:

@@ -7,8 +7,8 @@ import numpy as np
 from recsieve_rank.fitting.census import Census
 from recsieve_rank.fitting.job import Job
 from recsieve_rank.scoring.encoder import Encoder
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_rank.scoring.scaler import Scaler
-from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared import limits
 from recsieve_shared.arrays import Ints
 from recsieve_shared.errors import InputError
@@ -18,7 +18,7 @@ _MOST_BUCKETS = 1 << 22
 
 def fit_encoder(job: Job, census: Census, min_count: int) -> Encoder:
     request, item = (
-        Vocabulary.fit(counts.side, counts.by_field, min_count=min_count, identity=job.recipe.history)
+        RowMap.fit(counts.side, counts.by_field, min_count=min_count, identity=job.recipe.history)
         for counts in (census.request, census.item)
     )
     crosses = _crosses(job, request, item)
@@ -27,7 +27,7 @@ def fit_encoder(job: Job, census: Census, min_count: int) -> Encoder:
     return Encoder(*scalers, request, item, crosses, buckets, job.schema.history * job.recipe.history, job.forest)
 
 
-def _crosses(job: Job, request: Vocabulary, item: Vocabulary) -> Ints:
+def _crosses(job: Job, request: RowMap, item: RowMap) -> Ints:
     fields = request.fields + item.fields
     starts = np.cumsum([0, *(field.slots for field in fields)])
     names = [field.name for field in fields]

@@ -22,8 +22,8 @@ from recsieve_rank.models.model import Model, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.encoder import Encoder
 from recsieve_rank.scoring.lists import merged, select
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_rank.scoring.tables import Inputs, Tables
-from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared import limits
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.errors import InputError
@@ -159,8 +159,8 @@ class Trainer:
         arrays = self.tables.gather(self.encoder, rows, wide_rows)
         return Inputs(*(torch.from_numpy(array).to(self._device) for array in arrays))
 
-    def _vectors(self, vocabulary: Vocabulary) -> Floats:
-        shape = vocabulary.size, self.model.width
+    def _vectors(self, row_map: RowMap) -> Floats:
+        shape = row_map.size, self.model.width
         return self._random.standard_normal(shape, np.float32) * np.float32(self.tuning.spread)
 
     def _partly_forgotten(self, batch: Examples) -> Examples:
@@ -169,9 +169,9 @@ class Trainer:
         codes = self._forget(batch.rows.codes, self.encoder.item)
         return replace(batch, rows=replace(batch.rows, request_codes=request_codes, codes=codes))
 
-    def _forget(self, rows: Ints, vocabulary: Vocabulary) -> Ints:
+    def _forget(self, rows: Ints, row_map: RowMap) -> Ints:
         forgotten = (self._random.random(rows.shape, np.float32) < self.tuning.forget) & (rows != EMPTY)
-        return np.where(forgotten, vocabulary.unknown, rows)
+        return np.where(forgotten, row_map.unknown, rows)
 
     def _check_size(self) -> None:
         embeddings = 4 * self.encoder.item.size * self.model.width

@@ -12,7 +12,7 @@ from recsieve_rank.fitting.objective import loss_for, mean_loss
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, Counts, informative, sample
 from recsieve_rank.scoring.columns import Columns
 from recsieve_rank.scoring.forest import LEAVES, Forest
-from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_shared.arrays import Floats
 from recsieve_shared.rows import Examples, Schema
 
@@ -134,7 +134,7 @@ def _fit_columns(schema: Schema, train: Examples, min_count: int) -> Columns:
     request, item = Counts.none(schema.request), Counts.none(schema.item)
     request.add(train.rows.request_codes)
     item.add(train.rows.codes[train.weights > 0])
-    return Columns(*(Vocabulary.fit(counts.side, counts.by_field, min_count=min_count) for counts in (request, item)))
+    return Columns(*(RowMap.fit(counts.side, counts.by_field, min_count=min_count) for counts in (request, item)))
 
 
 def _matrix(columns: Columns, examples: Examples) -> Floats:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from recsieve_rank.models.model import Block, Fields, Sizes
-from recsieve_rank.models.operations import dot, joined
+from recsieve_rank.models.operations import dot, flattened
 
 
 class Layers(nn.Module):
@@ -151,4 +151,4 @@ class Polynomials(nn.Module):
 def _columns(side: Tensor) -> Tensor:
     """[L, C, m, D] to [L, D, m, C], in two steps that each move whole rows or transpose one matrix."""
     lists, _, fields, dim = side.shape
-    return joined(side).transpose(1, 2).reshape(lists, fields, dim, -1).transpose(1, 2).contiguous()
+    return flattened(side).transpose(1, 2).reshape(lists, fields, dim, -1).transpose(1, 2).contiguous()

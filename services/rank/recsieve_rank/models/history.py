@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from recsieve_rank.models.layers import Joint, Tower
 from recsieve_rank.models.model import Block, Fields, Sizes
-from recsieve_rank.models.operations import dense, joined, over_fields
+from recsieve_rank.models.operations import dense, flattened, over_fields
 
 _AUXILIARY_WEIGHT = 0.2
 
@@ -21,8 +21,8 @@ class InterestMLP(Block):
     def forward(self, fields: Fields) -> Tensor:
         candidates = over_fields(fields.inputs.vectors)
         interest, self.auxiliary_loss = self.interest(fields.inputs.history.sum(2), fields.inputs.present, candidates)
-        item = torch.cat([joined(fields.item), interest, interest * candidates], dim=2)
-        return self.tower(self.first(joined(fields.request), item), len(item))
+        item = torch.cat([flattened(fields.item), interest, interest * candidates], dim=2)
+        return self.tower(self.first(flattened(fields.request), item), len(item))
 
 
 class PooledInterest(nn.Module):

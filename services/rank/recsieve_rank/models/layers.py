@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from recsieve_rank.models.model import Block, Fields, Sizes
-from recsieve_rank.models.operations import dense, dot, joined
+from recsieve_rank.models.operations import dense, dot, flattened
 
 
 class Linear(Block):
@@ -61,7 +61,7 @@ class MLP(Block):
         self.tower = Tower(sizes.hidden)
 
     def forward(self, fields: Fields) -> Tensor:
-        return self.tower(self.first(joined(fields.request), joined(fields.item)), len(fields.item))
+        return self.tower(self.first(flattened(fields.request), flattened(fields.item)), len(fields.item))
 
 
 class Cross(Block):
@@ -78,7 +78,7 @@ class Cross(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         request, item = self.weights[:, : self.shared], self.weights[:, self.shared :]
-        first, *later = (joined(fields.item) @ item.T + joined(fields.request) @ request.T).unbind(2)
+        first, *later = (flattened(fields.item) @ item.T + flattened(fields.request) @ request.T).unbind(2)
         multiple, product, bias = first.new_ones(1), first, first.new_zeros(1)
         for layer, with_x0 in enumerate(later):
             multiple, bias = multiple + product, bias + self.biases[layer]
@@ -100,7 +100,7 @@ class Residual(Block):
         self.output = nn.Linear(width, 1)
 
     def forward(self, fields: Fields) -> Tensor:
-        request, item = joined(fields.request), joined(fields.item)
+        request, item = flattened(fields.request), flattened(fields.item)
         values = torch.cat([request.expand(-1, item.shape[1], -1), item], dim=2).flatten(0, 1)
         for unit, outward in enumerate(self.outward):
             hidden = self.inward[unit - 1](values) if unit else self.first(request, item)

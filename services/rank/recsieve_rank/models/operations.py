@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 
-def joined(side: Tensor) -> Tensor:
+def flattened(side: Tensor) -> Tensor:
     """[L, C, m, D] to [L, C, m * D]."""
     return side.reshape(len(side), -1, int(side.shape[2] * side.shape[3]))
 
@@ -16,7 +16,7 @@ def joined(side: Tensor) -> Tensor:
 def over_fields(side: Tensor) -> Tensor:
     """`side.sum(2)`, as a product of matrices."""
     fields, dim = map(int, side.shape[2:])
-    return joined(side) @ torch.from_numpy(np.tile(np.eye(dim, dtype=np.float32), (fields, 1))).to(side.device)
+    return flattened(side) @ torch.from_numpy(np.tile(np.eye(dim, dtype=np.float32), (fields, 1))).to(side.device)
 
 
 def dot(values: Tensor, vector: Tensor) -> Tensor:

@@ -5,13 +5,15 @@ from torch import Tensor, nn
 
 from recsieve_rank.models.layers import Joint, Tower
 from recsieve_rank.models.model import Block, Fields, Sizes
-from recsieve_rank.models.operations import dense, dot, joined, over_fields
+from recsieve_rank.models.operations import dense, dot, flattened, over_fields
 
 
 class FM(Block):
     def forward(self, fields: Fields) -> Tensor:
         total = over_fields(fields.request) + over_fields(fields.item)
-        both, request, item = ((part * part).sum(2) for part in (total, joined(fields.request), joined(fields.item)))
+        both, request, item = (
+            (part * part).sum(2) for part in (total, flattened(fields.request), flattened(fields.item))
+        )
         return (both - request - item) * 0.5
 
 
@@ -50,7 +52,7 @@ class FieldAware(Block):
         # What each part of the item's vectors meets in the request: nothing, for the parts that meet the item's own.
         met = request[:, :, :, shared:].transpose(2, 3)
         met = torch.cat([met, met.new_zeros(lists, 1, every - shared, every - shared, self.length)], dim=3)
-        across = (joined(fields.item) @ met.reshape(lists, -1, 1)).flatten(1)
+        across = (flattened(fields.item) @ met.reshape(lists, -1, 1)).flatten(1)
         return (
             across
             + self._among(fields.request, self.request_pairs, 0)
@@ -61,7 +63,7 @@ class FieldAware(Block):
         if not pairs.count:
             return 0.0
         every = self.sizes.fields
-        vectors = joined(side).transpose(1, 2).reshape(side.shape[0], pairs.fields * every, self.length, -1)
+        vectors = flattened(side).transpose(1, 2).reshape(side.shape[0], pairs.fields * every, self.length, -1)
         left = vectors.index_select(1, pairs.left * every + offset + pairs.right)
         right = vectors.index_select(1, pairs.right * every + offset + pairs.left)
         return (left * right).flatten(1, 2).sum(1)
@@ -111,7 +113,7 @@ class ProductMLP(Block):
 
     def forward(self, fields: Fields) -> Tensor:
         request, item = (
-            torch.cat([joined(side), pairs.inner(side)], dim=2) if pairs.count else joined(side)
+            torch.cat([flattened(side), pairs.inner(side)], dim=2) if pairs.count else flattened(side)
             for side, pairs in ((fields.request, self.request_pairs), (fields.item, self.item_pairs))
         )
         # A product across the sides is linear in the item, so once the request is known it joins the item's weights.

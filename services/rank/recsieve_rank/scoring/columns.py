@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from recsieve_rank.scoring.lists import as_matrix
-from recsieve_rank.scoring.vocabulary import Vocabulary
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import kernel
 from recsieve_shared.rows import Field, Rows
@@ -16,10 +16,10 @@ _TAGS = 32  # a tag list becomes one yes-or-no column for each of its commonest 
 
 @dataclass(frozen=True)
 class Columns:
-    """Each side's numbers as they are, then its fields, by their values' places in the vocabulary."""
+    """Each side's numbers as they are, then its fields, by their values' places in the row map."""
 
-    request: Vocabulary
-    item: Vocabulary
+    request: RowMap
+    item: RowMap
 
     def __call__(self, rows: Rows) -> tuple[Floats, Floats]:
         """The requests' columns, [columns, L], and the candidates', [columns, L * C]."""
@@ -33,8 +33,8 @@ class Columns:
         firsts = request_numbers, request_numbers + self._starts[0][-1] + item_numbers
         return [
             int(first + start)
-            for first, starts, vocabulary in zip(firsts, self._starts, (self.request, self.item), strict=True)
-            for field, start in zip(vocabulary.fields, starts, strict=False)
+            for first, starts, row_map in zip(firsts, self._starts, (self.request, self.item), strict=True)
+            for field, start in zip(row_map.fields, starts, strict=False)
             if field.slots == 1 and not field.ordered
         ]
 
@@ -47,12 +47,12 @@ def _width(field: Field) -> int:
     return 1 if field.slots == 1 else min(field.size, _TAGS)
 
 
-def _side(numbers: Floats, codes: Ints, vocabulary: Vocabulary, starts: Ints) -> Floats:
+def _side(numbers: Floats, codes: Ints, row_map: RowMap, starts: Ints) -> Floats:
     numbers = as_matrix(numbers)
     columns = np.zeros((numbers.shape[1] + starts[-1], len(numbers)), np.float32)
     columns[: numbers.shape[1]] = numbers.T
-    rows = as_matrix(vocabulary(codes))
-    _fill(rows, vocabulary.unknown, vocabulary.bounds, starts + np.int32(numbers.shape[1]), columns)
+    rows = as_matrix(row_map(codes))
+    _fill(rows, row_map.unknown, row_map.bounds, starts + np.int32(numbers.shape[1]), columns)
     return columns
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from recsieve_rank.scoring.forest import Forest
 from recsieve_rank.scoring.lists import as_matrix, pieces
+from recsieve_rank.scoring.row_map import RowMap
 from recsieve_rank.scoring.scaler import Scaler
-from recsieve_rank.scoring.vocabulary import Vocabulary
 from recsieve_shared.arrays import Ints
 from recsieve_shared.kernel import unchecked_kernel
 from recsieve_shared.rows import EMPTY, Rows
@@ -19,8 +19,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 class Encoder:
     request_scaler: Scaler
     item_scaler: Scaler
-    request: Vocabulary
-    item: Vocabulary
+    request: RowMap
+    item: RowMap
     crosses: Ints  # [crosses, 3]: slots, counting the request's and then the item's; a pair repeats its last
     buckets: int  # how many weights the crosses are hashed into
     history: int

@@ -22,7 +22,7 @@ class Network:
         encoder, tables = self.encoder, self.tables
         rows = encoder.request.size, encoder.item.size, encoder.item.size + encoder.buckets
         if (len(tables.request), len(tables.item), len(tables.wide)) != rows:
-            raise ValueError("the embedding tables don't match their vocabularies")
+            raise ValueError("the embedding tables don't match their row maps")
 
     @cached_property
     def _graph(self) -> Callable[[Inputs[Floats]], Floats]:

@@ -64,7 +64,7 @@ def _pool(table: Floats, rows: Ints, bounds: Ints) -> Floats:
             for slot in range(start, stop):
                 row = rows[place, slot]
                 if row >= len(table):
-                    raise ValueError("an embedding table is shorter than its vocabulary")
+                    raise ValueError("an embedding table is shorter than its row map")
                 if row >= 0:
                     filled += 1
                     for column in range(table.shape[1]):
@@ -83,7 +83,7 @@ def _sum(table: Floats, rows: Ints) -> Floats:
         for slot in range(rows.shape[1]):
             row = rows[place, slot]
             if row >= len(table):
-                raise ValueError("the linear weights are fewer than their vocabulary")
+                raise ValueError("the linear weights are fewer than their row map")
             if row >= 0:
                 total += table[np.uint32(row), 0]
         sums[place] = total

@@ -76,7 +76,7 @@ def _shop(funnel: Funnel) -> Shop:
         for name, values in funnel.context.values.items()
     }
     return Shop(
-        items=np.count_nonzero(funnel.catalogue.offered),
+        items=np.count_nonzero(funnel.catalogue.showable),
         users=len(funnel.people.ids),
         fields=_shown_columns(funnel.catalogue.attributes),
         picture=_picture_column(funnel.catalogue.attributes),

@@ -1,4 +1,4 @@
-"""The items: their ids, which of them may be offered, and what is known about them."""
+"""The items: their ids, which of them may be shown, and what is known about them."""
 
 import heapq
 from collections.abc import Mapping
@@ -21,8 +21,8 @@ class Catalogue:
     """Arrays have a row for each id, and may have spare rows after those."""
 
     ids: Vocabulary
-    closed: bool  # an items table was given, so an id that is only in events isn't shown
-    offered: Flags
+    only_listed: bool  # an items table was given, so an id that is only in events isn't shown
+    showable: Flags
     born: Floats  # the day of an item's `created_at`, or else of its first event
     undated: Flags  # training saw neither, so the item counts as old until it gets one
     attributes: Attributes
@@ -30,23 +30,23 @@ class Catalogue:
     _due: list[tuple[float, int]] = field(default_factory=list, init=False)  # a heap: items created after the clock
 
     def __post_init__(self) -> None:
-        if not self.offered.shape == self.born.shape == self.undated.shape == (len(self.ids),):
+        if not self.showable.shape == self.born.shape == self.undated.shape == (len(self.ids),):
             raise ValueError("the catalogue's arrays don't match its ids")
 
     def add(self, item_id: str) -> int:
         """Number an id that is new."""
         item = self.ids.add(item_id)
-        self.offered, self.born, self.undated = (
-            grown(one, item + 1) for one in (self.offered, self.born, self.undated)
+        self.showable, self.born, self.undated = (
+            grown(one, item + 1) for one in (self.showable, self.born, self.undated)
         )
-        self.offered[item], self.born[item] = not self.closed, _UNBORN
+        self.showable[item], self.born[item] = not self.only_listed, _UNBORN
         return item
 
     def put(self, item: int, values: Mapping[str, Any], clock: Clock) -> None:
         created = self.attributes.get(item, "created_at")
         self.attributes.put(item, values)
         self.deleted.discard(item)
-        self.offered[item] = self.attributes.get(item, "available") not in (False, 0)
+        self.showable[item] = self.attributes.get(item, "available") not in (False, 0)
         column = self.attributes.columns.get("created_at")
         if isinstance(column, Numbers) and clock.ticks and column.get(item) not in (None, created):
             self.born[item], self.undated[item] = _UNBORN, False
@@ -54,7 +54,7 @@ class Catalogue:
             self._date_those_due(clock)
 
     def delete(self, item: int) -> None:
-        self.offered[item] = False
+        self.showable[item] = False
         self.deleted.add(item)
 
     def observe(self, items: Ints, days: Floats, clock: Clock) -> None:

@@ -93,7 +93,7 @@ class EventRules:
         low_rating = event.rating is not None and event.rating < self.lowest_liked
         return self._meaning(event.event and event.event.strip().lower(), low_rating)
 
-    def meaning(self, kinds: Sequence[str | None], codes: np.ndarray, ratings: Doubles) -> tuple[Floats, Flags, Flags]:
+    def meanings(self, kinds: Sequence[str | None], codes: np.ndarray, ratings: Doubles) -> tuple[Floats, Flags, Flags]:
         """The same as columns, for events whose kinds are `kinds[codes]`. A missing rating is NaN."""
         interest, seen, disliked = _columns([self._meaning(kind, low) for kind in kinds for low in (False, True)])
         rows = 2 * codes + (ratings < self.lowest_liked)

@@ -1,7 +1,5 @@
-"""Attributes and context as the codes that routes and rankers read."""
+"""Attributes as the codes that routes and rankers read."""
 
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,9 +9,6 @@ from recsieve_recall.known.attributes import Attributes, Numbers, Words
 from recsieve_shared.arrays import Doubles, Flags, Ints, Longs
 from recsieve_shared.kernel import kernel, prefetch
 from recsieve_shared.rows import EMPTY, UNKNOWN, Field
-from recsieve_shared.vocabulary import Vocabulary
-
-CALENDAR = {"hour": 24, "weekday": 7}
 
 _MOST_TRAITS = 12
 _SLOTS = 8
@@ -39,9 +34,9 @@ class Traits:
                 fields.append(Field(name, len(edges[name]) + 2, ordered=True))
         return cls(tuple(fields[:_MOST_TRAITS]), edges)
 
-    def codes(self, attributes: Attributes, rows: Ints, spare: int = 0) -> Ints:
-        """[rows, spare + slots], with the first columns left to the caller. An unknown row has only unknown values."""
-        codes, first = np.empty((len(rows), spare + sum(field.slots for field in self.fields)), np.int32), spare
+    def codes(self, attributes: Attributes, rows: Ints, leading: int = 0) -> Ints:
+        """[rows, leading + slots]. The leading columns are the caller's. An unknown row has only unknown values."""
+        codes, first = np.empty((len(rows), leading + sum(field.slots for field in self.fields)), np.int32), leading
         for field in self.fields:
             column = attributes.columns[field.name]
             if isinstance(column, Words):
@@ -56,32 +51,6 @@ def groups_rows(name: str, column: Words) -> bool:
     """Titles, addresses and the like name one row each, and say nothing of what rows have in common."""
     shared = 0 < len(column.words) <= len(column.codes.values) / 2
     return name != "title" and (shared or (name == "tags" and len(column.words) > 0))
-
-
-@dataclass(frozen=True)
-class Context:
-    """The context columns that training was told of. A request's other keys are ignored."""
-
-    values: dict[str, Vocabulary]
-
-    @property
-    def fields(self) -> tuple[Field, ...]:
-        return tuple(Field(name, len(values) + 1) for name, values in self.values.items())
-
-    def codes(self, context: Mapping[str, object], timestamp: float | None) -> Ints:
-        codes = []
-        for name, values in self.values.items():
-            value = context.get(name)
-            if value is None and name in CALENDAR:
-                value = int(calendar(name, np.float64(time.time() if timestamp is None else timestamp)))
-            text = str(value).lower() if isinstance(value, bool) else str(value).strip()
-            codes.append(UNKNOWN if value is None else values.number(text) + 1)
-        return np.array(codes, np.int32)
-
-
-def calendar(name: str, times: np.ndarray | np.float64) -> np.ndarray:
-    """The hour, or the weekday from Monday as 0, in UTC."""
-    return (times // 3600 % 24 if name == "hour" else (times // 86_400 + 3) % 7).astype(np.int32)  # type: ignore[return-value]
 
 
 @kernel

@@ -71,8 +71,8 @@ class LiveFunnel:
         funnel = self.funnel
         if event.user_id in self._erased:
             return False
-        if self.position.store in funnel.last_numbers:
-            return event.number <= funnel.last_numbers[self.position.store]
+        if self.position.store in funnel.last_event_by_store:
+            return event.number <= funnel.last_event_by_store[self.position.store]
         # Without an export of this store it is a guess, and counting a dislike twice does no harm.
         if event.event == DISLIKE:
             return False
@@ -84,7 +84,8 @@ class LiveFunnel:
         self.position = news.position
         for change in news.changes:
             _attempt(self._apply_change, change)
-        counted = self.funnel.last_numbers.get(news.position.store, 0)  # in the trends, even those of erased users
+        # These are in the model's trends, even those of erased users.
+        counted = self.funnel.last_event_by_store.get(news.position.store, 0)
         if events := self.since_training([event for event in news.events if event.number > counted]):
             _attempt(updates.observe, self.funnel, events)
             _attempt(self.bursts.observe, events)

@@ -29,8 +29,8 @@ class Selection:
 
     def gate(self, query: Query, without: Sequence[int] = (), narrowed: tuple[Clause, ...] = ()) -> Gate:
         funnel, request = self._live.funnel, self._request
-        among = self._live.filters.mask(self.clauses + narrowed)
-        gate = funnel.gate(query, request.exclude or (), request.exclude_seen, among)
+        mask = self._live.filters.mask(self.clauses + narrowed)
+        gate = funnel.gate(query, request.exclude or (), request.exclude_seen, mask)
         if not (len(self.shown) or without):
             return gate
         excluded = [gate.excluded, self._live.checksums.items(self.shown), np.array(without, np.int32)]
@@ -39,9 +39,9 @@ class Selection:
     def why_short(self, query: Query, found: int) -> str:
         """Follows the catalogue down to the page."""
         gate = self.gate(query)
-        matching = np.flatnonzero(gate.offered).astype(np.int32)
+        matching = np.flatnonzero(gate.showable).astype(np.int32)
         allowed = len(gate.admitted(matching))
-        counts = [f"items available: {self._live.funnel.catalogue.offered.sum():,}"]
+        counts = [f"items available: {self._live.funnel.catalogue.showable.sum():,}"]
         if self.clauses:
             counts.append(f"matching the filter: {len(matching):,}")
         if allowed < len(matching):

@@ -31,7 +31,7 @@ def observe(funnel: Funnel, live: Sequence[Event]) -> None:
 def put_items(funnel: Funnel, rows: Iterable[Row]) -> None:
     for row in rows:
         item = _item(funnel, row["item_id"])
-        hidden = not funnel.catalogue.offered[item]
+        hidden = not funnel.catalogue.showable[item]
         funnel.catalogue.put(item, _without(row, "item_id", "embedding"), funnel.clock)
         _tell_routes(funnel, item, row, hidden)
 
@@ -66,7 +66,7 @@ def _item(funnel: Funnel, item_id: str) -> int:
 
 
 def _tell_routes(funnel: Funnel, item: int, values: Row, hidden: bool) -> None:
-    change = ItemChange(item, values, hidden and bool(funnel.catalogue.offered[item]), funnel.catalogue)
+    change = ItemChange(item, values, hidden and bool(funnel.catalogue.showable[item]), funnel.catalogue)
     for route in funnel.routes.values():
         route.put_item(change)
 

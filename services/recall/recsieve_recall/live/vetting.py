@@ -56,7 +56,7 @@ def _summarise(artifact: Artifact, read_rankers: ReadRankers) -> Summary:
     model = open_model(artifact, read_rankers, added=0)
     summary = Summary(version=model.version, size=artifact.path.stat().st_size, rankers=[r.name for r in model.rankers])
     if model.live:
-        summary.items = int(model.live.funnel.catalogue.offered.sum())
+        summary.items = int(model.live.funnel.catalogue.showable.sum())
         summary.evaluation = artifact.section("evaluation", Evaluation)
         summary.below_baseline = summary.evaluation.below_baseline
     return summary
@@ -80,7 +80,7 @@ def _warm_live_paths(funnel: Funnel, rankers: Sequence[Ranker]) -> None:
     query = funnel.query(None, [item_id], later=[event])
     for ranker in rankers:
         funnel.recommend(ranker, query, funnel.gate(query), 1)
-    funnel.popular.among(funnel.gate(query), 1)
+    funnel.popular.hottest(funnel.gate(query), 1)
     funnel.popular.warm()
     Ragged.of_lengths([], [], np.empty((0, 1))).put_first(0, 0, weight=0, most=1)
 

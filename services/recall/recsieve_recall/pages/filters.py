@@ -86,10 +86,10 @@ class Filters:
         return passing
 
     def mask(self, clauses: tuple[Clause, ...]) -> Flags | None:
-        """A flag for each row of `catalogue.offered`, or None if there is no clause."""
+        """A flag for each row of `catalogue.showable`, or None if there is no clause."""
         if not clauses:
             return None
-        rows, items = len(self._catalogue.offered), len(self._catalogue.ids)
+        rows, items = len(self._catalogue.showable), len(self._catalogue.ids)
         cached = self._masks.pop(clauses, None)
         flags, covered, changes = cached or _Mask(np.zeros(rows, bool), 0, len(self._changed))
         flags = grown(flags, rows)

@@ -18,7 +18,7 @@ def trace(passage: Passage, shown: list[list[str]]) -> Trace:
     items = dict.fromkeys(("recall", "features", "rank"), len(first.candidates.items)) | {"page": len(shown)}
     laps = passage.watch.laps or {}
     stages = [StageTrace(name=name, ms=round(1000 * time, 3), items=items.get(name)) for name, time in laps.items()]
-    return Trace(available=int(np.count_nonzero(passage.funnel.catalogue.offered)), stages=stages, routes=routes)
+    return Trace(available=int(np.count_nonzero(passage.funnel.catalogue.showable)), stages=stages, routes=routes)
 
 
 def _route(passage: Passage, scored: Round, name: str, shown: int) -> RouteTrace:

@@ -48,7 +48,7 @@ def _in_catalogue(item: int, passage: Passage) -> _Fate | None:
     catalogue = passage.funnel.catalogue
     if item == MISSING:
         return _Fate("unknown", "No table and no event has named this id, so it is not in the catalogue.")
-    if catalogue.offered[item]:
+    if catalogue.showable[item]:
         return None
     if item in catalogue.deleted:
         return _Fate("deleted", "It was deleted. Put it again to bring it back.")

@@ -9,7 +9,7 @@ from recsieve_recall.learned.neighbours import WALK
 from recsieve_recall.learned.segments import SEGMENT_COLUMNS, Segments
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.routes.route import Offer, Route, Unfed, joined
+from recsieve_recall.routes.route import Offer, Route, Unfed, combined
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.tally import Tally, tally_columns
 
@@ -37,4 +37,4 @@ class InContext(Route):
         last = query.history.seeds[:1]
         alike = Offer.of(Tally(self.alike, last, _ONCE[: len(last)]))
         here = Offer.of(self.segments.tally(query.context)) if self.segments else Offer.empty(len(SEGMENT_COLUMNS))
-        return joined(alike, here)
+        return combined(alike, here)

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from recsieve_recall.known.history import History
-from recsieve_recall.learned.encoder import ENCODER_COLUMNS, Encoder
+from recsieve_recall.learned.next_item import NEXT_ITEM_COLUMNS, NextItemVectors
 from recsieve_recall.learned.space import SEARCHED_DIMENSIONS, Space
 from recsieve_recall.learned.spectral import spectral_vectors
 from recsieve_recall.learned.vectors import VECTOR_COLUMNS, Vectors
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
-from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed, joined
+from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed, combined
 from recsieve_recall.tables.tally import NOTHING
 from recsieve_shared.arrays import Floats
 
@@ -24,18 +24,18 @@ _SAMPLED_USERS = 200
 class Embedding(Route):
     """Searches two spaces: one learned from events and tags, and one of the items' own `embedding` column.
 
-    The encoder only adds evidence.
+    The next-item vectors only add evidence.
     """
 
     columns = (
         *VECTOR_COLUMNS,
         *(f"own_{name}" for name in VECTOR_COLUMNS),
-        *(f"next_{name}" for name in ENCODER_COLUMNS),
+        *(f"next_{name}" for name in NEXT_ITEM_COLUMNS),
     )
     follows_items = True
 
     learned: Space | None
-    encoder: Encoder | None
+    next_item: NextItemVectors | None
     own: Space | None
     projection: Floats  # [an own vector's numbers, own dimensions]
 
@@ -43,20 +43,20 @@ class Embedding(Route):
     def fit(cls, past: Past) -> Self:
         shared = past.popularity.max(initial=0) > 1 and past.taken.lengths.max() > 1
         learned = _space(spectral_vectors(past), past) if shared else None
-        encoder = Encoder.fit(past) if shared else None
+        next_item = NextItemVectors.fit(past) if shared else None
         if past.vectors is None or not past.vectors.any():
             if learned is None:
                 raise Unfed("needs users who share items, or an items table with an embedding column")
-            return cls(learned, encoder, None, np.empty((0, 0), np.float32))
+            return cls(learned, next_item, None, np.empty((0, 0), np.float32))
         projection = np.linalg.eigh(past.vectors.T @ past.vectors)[1][:, ::-1][:, :SEARCHED_DIMENSIONS].copy()
-        return cls(learned, encoder, _space(Vectors.of(_unit(past.vectors @ projection)), past), projection)
+        return cls(learned, next_item, _space(Vectors.of(_unit(past.vectors @ projection)), past), projection)
 
     def retrieve(self, query: Query) -> Offer:
-        history, encoder = query.history, self.encoder
-        encoded = Offer.empty(len(ENCODER_COLUMNS))
-        if encoder and len(history.seeds):
-            encoded = Offer.only_evidence(lambda items: encoder.evidence(history, items))
-        return joined(joined(_near(self.learned, history), _near(self.own, history)), encoded)
+        history, next_item = query.history, self.next_item
+        expected = Offer.empty(len(NEXT_ITEM_COLUMNS))
+        if next_item and len(history.seeds):
+            expected = Offer.only_evidence(lambda items: next_item.evidence(history, items))
+        return combined(combined(_near(self.learned, history), _near(self.own, history)), expected)
 
     def put_item(self, change: ItemChange) -> None:
         """A vector of another length was put under another model, and means nothing here."""

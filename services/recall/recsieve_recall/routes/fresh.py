@@ -52,5 +52,5 @@ class Fresh(Route):
 
 
 def _newest(items: Ints, catalogue: Catalogue) -> Ints:
-    items = items[catalogue.offered[items]]
+    items = items[catalogue.showable[items]]
     return items[np.argsort(-catalogue.born[items], kind="stable")[:_NEWEST]]

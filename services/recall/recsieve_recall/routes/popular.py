@@ -69,9 +69,9 @@ class Popular(Route):
 
         return Offer(self.leaders, self._leading_heat, evidence)
 
-    def among(self, gate: Gate, most: int) -> Offer:
-        """Enough of the hottest items that the gate offers, from the whole catalogue, for `most` to pass it."""
-        items = top_flagged(self.heat, gate.offered, most + len(gate.seen) + len(gate.excluded))
+    def hottest(self, gate: Gate, most: int) -> Offer:
+        """Enough of the hottest items that may be shown, from the whole catalogue, for `most` to pass it."""
+        items = top_flagged(self.heat, gate.showable, most + len(gate.seen) + len(gate.excluded))
         return Offer(items, self.heat[items], no_evidence(len(self.columns)))
 
     def warm(self) -> None:

@@ -45,7 +45,7 @@ def no_evidence(columns: int) -> Evidence:
     return lambda items: np.zeros((len(items), columns), np.float32)
 
 
-def joined(first: Offer, second: Offer) -> Offer:
+def combined(first: Offer, second: Offer) -> Offer:
     """The offer of a route with two sources, whose scores are on one scale. Their evidence lies side by side."""
 
     def evidence(items: Ints) -> Floats:

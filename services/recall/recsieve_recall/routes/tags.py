@@ -35,7 +35,7 @@ class Tags(Route):
         if not len(terms.names):
             raise Unfed("needs an items table with tags, titles or categories")
         lately = np.bincount(past.liked.items, np.exp2(past.days / 30), past.items)
-        appeal = (lately + 0.5 + np.exp2(past.catalogue.born / 7)) ** 0.25 * past.catalogue.offered
+        appeal = (lately + 0.5 + np.exp2(past.catalogue.born / 7)) ** 0.25 * past.catalogue.showable
         items, places = terms.of_items.entries()
         weights = terms.of_items.weights[places].sum(axis=1) * appeal[items]
         index = summed(terms.of_items.values[places], items, weights, (len(terms.names), past.items))
@@ -62,7 +62,7 @@ class Tags(Route):
         for term in before.difference(of_items[item].tolist()):
             self.holders.remove(term, item)
         for term, weights in zip(of_items[item].tolist(), of_items.weights[of_items.span(item)], strict=True):
-            if change.catalogue.offered[item] and (change.appeared or term not in before):
+            if change.catalogue.showable[item] and (change.appeared or term not in before):
                 self._admit(term, item, weights.sum())
 
     def _admit(self, term: int, item: int, weight: float) -> None:

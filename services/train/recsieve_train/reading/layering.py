@@ -46,7 +46,7 @@ def lay_over(tables: Tables, export: Export, context: Sequence[str], grain: str)
         accounts=[*tables.accounts, *accounts],
         items_were_only_put=tables.items_were_only_put or tables.items is None,
         deleted_items=(set(tables.deleted_items) - put_again) | set(manifest.deleted_items),
-        last_numbers={**tables.last_numbers, manifest.store: manifest.last_event},
+        last_event_by_store={**tables.last_event_by_store, manifest.store: manifest.last_event},
     )
 
 

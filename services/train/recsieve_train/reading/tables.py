@@ -22,7 +22,7 @@ class Tables:
     accounts: Sequence[Account] = ()
     items_were_only_put: bool = False  # then they describe some items, and aren't the whole catalogue
     deleted_items: Set[str] = frozenset()
-    last_numbers: Mapping[str, int] = field(default_factory=dict)  # by store: the last event of its export
+    last_event_by_store: Mapping[str, int] = field(default_factory=dict)  # of each export
 
 
 def last_given(rows: pl.DataFrame, key: str) -> pl.DataFrame:

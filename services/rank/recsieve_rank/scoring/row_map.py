@@ -13,7 +13,7 @@ from recsieve_shared.rows import EMPTY, UNKNOWN, Field, Side
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class RowMap:
     """A field's rows lie together: the unknown row, then bins in order or other values from the commonest down."""
 
     fields: tuple[Field, ...]
@@ -25,10 +25,10 @@ class Vocabulary:
             raise ValueError("a field has no values or no slots")
         slots, codes = sum(field.slots for field in self.fields), sum(field.size for field in self.fields)
         if self.columns.shape != (slots,) or self.rows.shape != (codes,) or self.rows.min(initial=0) < 0:
-            raise ValueError("the vocabulary doesn't match its fields")
+            raise ValueError("the row map doesn't match its fields")
 
     @classmethod
-    def fit(cls, side: Side, counts: Sequence[Longs], *, min_count: int, identity: bool = False) -> "Vocabulary":
+    def fit(cls, side: Side, counts: Sequence[Longs], *, min_count: int, identity: bool = False) -> "RowMap":
         """`counts` says how often training met each code of each field."""
         columns: list[int] = []
         fields, rows = [], [np.zeros(0, np.int32)]

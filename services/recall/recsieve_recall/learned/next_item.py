@@ -14,7 +14,7 @@ from recsieve_recall.past import Past
 from recsieve_shared.arrays import Floats, Ints
 from recsieve_shared.kernel import unchecked_kernel
 
-ENCODER_COLUMNS = VECTOR_COLUMNS[:6]  # no coarse view, since these dimensions aren't sorted by strength
+NEXT_ITEM_COLUMNS = VECTOR_COLUMNS[:6]  # no coarse view, since these dimensions aren't sorted by strength
 
 _DIMENSIONS = 48
 _EPOCHS, _MOST_STEPS = 10, 4_000_000
@@ -24,7 +24,7 @@ _RATE, _DECAY = 0.35, 0.1
 
 
 @dataclass(frozen=True)
-class Encoder:
+class NextItemVectors:
     before: Vectors
     after: Vectors
 
@@ -58,7 +58,7 @@ class Encoder:
         return cls(Vectors.of(before), Vectors.of(after))
 
     def evidence(self, history: History, items: Ints) -> Floats:
-        return self.after.evidence(self.before.fold(history), items)[:, : len(ENCODER_COLUMNS)]
+        return self.after.evidence(self.before.fold(history), items)[:, : len(NEXT_ITEM_COLUMNS)]
 
 
 @unchecked_kernel
