@@ -37,7 +37,6 @@ class Histories:
         if latest is None:
             return None
         if len(latest) < LATEST:
-            self._kept.pop(user_id, None)
             return self._as_arrays(latest)
 
         kept = self._kept.get(user_id)
@@ -54,8 +53,11 @@ class Histories:
             self._keep(user_id, _Kept(events, older[-1], monotonic() + _KEPT_SECONDS))
         return events.joined(self._as_arrays(newest))
 
-    def _keep(self, user_id: str | None, kept: _Kept) -> None:
+    def forget(self, user_id: str | None) -> None:
         self._kept.pop(user_id, None)
+
+    def _keep(self, user_id: str | None, kept: _Kept) -> None:
+        self.forget(user_id)
         self._kept[user_id] = kept
         if len(self._kept) > _KEPT_USERS:
             del self._kept[next(iter(self._kept))]

@@ -104,6 +104,7 @@ class LiveFunnel:
             case "erased":
                 for user_id in self._users_under(change.key):
                     updates.erase_user(self.funnel, user_id)
+                    self.histories.forget(user_id)
                     self._erased.add(user_id)
 
     def _users_under(self, stone: str) -> set[str]:
