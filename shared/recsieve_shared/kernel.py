@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 Function = TypeVar("Function", bound=Callable)
 
 # Everything in fastmath except the promises that no NaN or infinity occurs.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 
 
 def kernel(function: Function) -> Function:
@@ -21,6 +21,11 @@ def kernel(function: Function) -> Function:
 def unchecked_kernel(function: Function) -> Function:
     """For loops that must vectorise. The caller answers for every index."""
     return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def long_kernel(function: Function) -> Function:
+    """Unchecked too, and other threads run meanwhile. A request would wait for them after each short one that did."""
+    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 @intrinsic

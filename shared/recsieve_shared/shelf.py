@@ -7,6 +7,7 @@ from contextlib import suppress
 from time import monotonic, time
 from typing import Generic, TypeVar
 
+from recsieve_shared.background import in_background
 from recsieve_shared.registry import LOAN_SECONDS, Index, Registry, Summary
 from recsieve_shared.state import locked
 from recsieve_shared.web import metrics
@@ -121,8 +122,11 @@ class Shelf(ABC, Generic[Model]):
                         self.follow(index)
                         await self._prepare(version)
             finally:
-                self._unload_all_but(self.active_version, *index.in_use)
+                unloaded = self._unload_all_but(self.active_version, *index.in_use)
                 self.follow(index)
+            if unloaded:
+                await asyncio.sleep(POLL_SECONDS)  # for the requests that still hold them
+                await in_background(unloaded.clear)  # giving back a large model's memory would stall the loop
 
     async def _prepare(self, version: str) -> None:
         await self.before_serving(await self.fetch(version))
@@ -135,12 +139,13 @@ class Shelf(ABC, Generic[Model]):
             await self.before_serving(model)
             self.loaded[version] = model
 
-    def _unload_all_but(self, *versions: str | None) -> None:
+    def _unload_all_but(self, *versions: str | None) -> list[Model]:
         now = monotonic()
         self._needed |= {version: now for version in versions if version}
         self._needed = {version: then for version, then in self._needed.items() if now - then <= self.linger}
-        self.loaded = {version: model for version, model in self.loaded.items() if version in self._needed}
+        unloaded = [self.loaded.pop(version) for version in self.loaded.keys() - self._needed.keys()]
         self.ready &= self.loaded.keys()
+        return unloaded
 
     async def try_sync(self) -> None:
         """While a model can't be loaded, the one before it goes on serving. With none, the worker takes a push."""

@@ -1,4 +1,4 @@
-"""Wide layers in 8-bit integers give nearly the exact scores, or aren't used."""
+"""Wide layers, pruned or in 8-bit integers, give nearly the exact scores, or aren't used."""
 
 import numpy as np
 import onnx
@@ -7,6 +7,7 @@ import torch
 
 from recsieve_rank.fitting.eight_bits import MOST_ERROR, in_eight_bits
 from recsieve_rank.fitting.export import export
+from recsieve_rank.fitting.pruning import prune
 from recsieve_rank.models.model import SideSizes, Sizes
 from recsieve_rank.models.networks import build
 from recsieve_rank.scoring.graph import Graph
@@ -46,10 +47,24 @@ def test_scores_stay_close_and_dont_depend_on_the_rest_of_the_list(name, hidden,
 
 
 def test_narrow_layers_stay_exact():
-    exact = exported("deepfm", [64, 32])
+    exact = exported("deepfm", [32, 16])
     assert in_eight_bits(exact, lists(20, 1)) is exact
 
 
 def test_the_exact_graph_stays_where_rounding_would_move_the_scores():
     exact, outlier = exported("fnn", [512]), lists(1, 3, scale=100)
     assert in_eight_bits(exact, outlier + lists(19, 1)) is exact
+
+
+def test_pruning_drops_the_units_that_never_fire_and_changes_no_score():
+    torch.manual_seed(0)
+    model, sample = build("fnn", Sizes(SideSizes(2, 2), SideSizes(48, 4), 16, [64, 256, 128], [])), lists(5, 1)
+    first, second, _ = model.blocks[0].tower.layers
+    first.bias.data[::2], second.bias.data[:100] = -100, -100
+    before = Graph(export(model, sample[0]).tobytes())
+
+    prune(model, sample)
+    assert len(first.weight) <= 160
+    assert len(second.weight) == 32
+    after = Graph(export(model, sample[0]).tobytes())
+    np.testing.assert_allclose(list(map(after, sample)), list(map(before, sample)), atol=1e-6)

@@ -10,7 +10,7 @@ from recsieve_train.trained import Trained
 def test_a_long_history_is_read_whole_only_now_and_then_and_is_always_right(artifact):
     funnel, random = Trained.load(artifact).funnel, np.random.default_rng(0)
     stored, sizes = [], []
-    histories = Histories(funnel.as_arrays, taken_in=lambda: len(stored))
+    histories = Histories()
 
     async def read(most):
         sizes.append(most)
@@ -23,7 +23,7 @@ def test_a_long_history_is_read_whole_only_now_and_then_and_is_always_right(arti
 
     def whole_reads():
         sizes.clear()
-        found, expected = asyncio.run(histories.of("u", read)), funnel.as_arrays(stored)
+        found, expected = asyncio.run(histories.of("u", read, funnel.as_arrays, len(stored))), funnel.as_arrays(stored)
         for name in ("items", "times", "interest", "seen", "disliked"):
             assert getattr(found, name).tolist() == getattr(expected, name).tolist()
         return sizes.count(None)
@@ -40,13 +40,13 @@ def test_a_long_history_is_read_whole_only_now_and_then_and_is_always_right(arti
 def test_a_large_batch_on_new_items_counts_as_soon_as_the_model_has_taken_it_in(artifact):
     funnel, taken_in = Trained.load(artifact).funnel, 0
     stored = [LiveEvent(number, 0, 0, "u", f"new {number}", "dislike", *[None] * 4) for number in range(1, 1001)]
-    histories = Histories(funnel.as_arrays, lambda: taken_in)
+    histories = Histories()
 
     async def read(most):
         return stored[-most:] if most else stored[:]
 
-    assert len(asyncio.run(histories.of("u", read))) == 0
+    assert len(asyncio.run(histories.of("u", read, funnel.as_arrays, taken_in))) == 0
     for event in stored:
         funnel.catalogue.add(event.item_id)
     taken_in = len(stored)
-    assert len(asyncio.run(histories.of("u", read))) == len(stored)
+    assert len(asyncio.run(histories.of("u", read, funnel.as_arrays, taken_in))) == len(stored)

@@ -1,4 +1,5 @@
 import struct
+import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import polars as pl
 import pytest
 
 from recsieve_rank.endpoints import read_rankers
+from recsieve_recall.live.vetting import open_model
 from recsieve_shared.artifact import Artifact, write_artifact
 from recsieve_shared.errors import InputError
 from recsieve_shared.evaluation import Quality
@@ -150,3 +152,10 @@ def test_a_click_model_answers_predict_and_nothing_else(service, tmp_path):
     assert ok(service.api.post("/v1/predict", json={"rows": []}))["scores"] == []
     assert "rows.0.price" in refused(service.api.post("/v1/predict", json={"rows": [{"price": "x"}]}), 422)
     assert "only /v1/predict" in refused(service.api.post("/v1/recommend"), 409)
+
+
+def test_a_model_is_freed_as_soon_as_it_is_dropped_since_the_first_is_never_collected(artifact):
+    model = open_model(Artifact(artifact), read_rankers, added=0)
+    funnel = weakref.ref(model.live.funnel)
+    del model
+    assert funnel() is None

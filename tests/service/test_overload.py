@@ -1,7 +1,12 @@
+import asyncio
 import socket
 from collections import Counter
 from contextlib import ExitStack
 
+import pytest
+
+from recsieve_shared.web.overload import Overload
+from recsieve_shared.web.refusal import Refusal
 from tests.service.calls import API_KEY
 
 
@@ -22,3 +27,19 @@ def test_a_burst_past_the_wait_limit_gets_503_and_the_rest_are_served(start):
     assert statuses[b"200"] >= 32
     assert all(b"retry-after: 1" in answer for answer in answers if b" 503 " in answer)
     assert service.recommend()["items"]
+
+
+def test_work_that_was_done_while_a_request_waited_for_the_store_counts_against_it():
+    async def turns():
+        overload = Overload(max_wait=1e-9)
+        with overload as arrival:
+            for _ in range(4):  # none of which is too long by itself
+                await asyncio.sleep(0)
+                for _ in range(10):
+                    overload.admit()
+        await asyncio.sleep(0)
+        overload.admit()
+        with pytest.raises(Refusal, match="overloaded"):
+            overload.admit(arrival)
+
+    asyncio.run(turns())

@@ -16,8 +16,9 @@ from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes import ROUTES
 from recsieve_recall.routes.route import Offer
+from recsieve_recall.tables.columns import side_by_side
 from recsieve_shared.arrays import Doubles, Flags, Floats, Ints
-from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
+from recsieve_shared.kernel import kernel, prefetch
 from recsieve_shared.rows import EMPTY, Field, Rows, Schema, Side
 
 HISTORY_PLACES = 20
@@ -80,7 +81,7 @@ class Features:
             request_numbers=_activity(query.history.habits, query.history.visits, len(query.friends)),
             request_codes=np.concatenate([query.traits, query.context])[None],
             history=places[None],
-            numbers=_columns(np.concatenate(blocks, axis=1), self.used)[None],
+            numbers=side_by_side(blocks, self.used)[None],
             codes=codes[None],
         )
 
@@ -116,19 +117,6 @@ def _activity(habits: Floats, visits: int, friends: int) -> Floats:
     numbers[0, 0], numbers[0, 1], numbers[0, 2], numbers[0, 3] = len(habits), visits, friends, interest
     numbers[0, 4], numbers[0, 5], numbers[0, 6], numbers[0, 7] = week, season, away, known
     return numbers
-
-
-@unchecked_kernel
-def _columns(matrix: Floats, wanted: Ints) -> Floats:
-    """`matrix[:, wanted]`, three times as fast."""
-    for column in wanted:
-        if not 0 <= column < matrix.shape[1]:
-            raise IndexError("a feature's column doesn't exist")
-    chosen = np.empty((len(matrix), len(wanted)), np.float32)
-    for row in range(len(matrix)):
-        for place in range(len(wanted)):
-            chosen[row, place] = matrix[row, np.uint32(wanted[place])]
-    return chosen
 
 
 @kernel

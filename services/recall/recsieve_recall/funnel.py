@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol
 
@@ -79,7 +79,7 @@ class Funnel:
     def query(
         self,
         user_id: str | None,
-        recent_items: Iterable[str] = (),
+        recent_items: Sequence[str] = (),
         context: Mapping[str, object] | None = None,
         timestamp: float | None = None,
         later: Sequence[Event] | Events = (),
@@ -87,7 +87,7 @@ class Funnel:
         """`later` is the user's events since training, and `recent_items` come after those, oldest first."""
         user = MISSING if user_id is None else self.people.ids.number(user_id)
         events = later if isinstance(later, Events) else self.as_arrays(later)
-        recent = self.catalogue.ids.known(recent_items)
+        recent = self.catalogue.ids.known(recent_items) if recent_items else NOTHING
         return self.query_by_number(user, self.context.codes(context or {}, timestamp), recent, events)
 
     def as_arrays(self, events: Sequence[Event]) -> Events:
@@ -115,13 +115,15 @@ class Funnel:
         )
 
     def gate(
-        self, query: Query, exclude: Iterable[str] = (), exclude_seen: bool | None = None, matching: Flags | None = None
+        self, query: Query, exclude: Sequence[str] = (), exclude_seen: bool | None = None, matching: Flags | None = None
     ) -> Gate:
         """`matching` is a filter's mask over the items. Those past its end don't match."""
         hide_seen = not self.rules.repeats if exclude_seen is None else exclude_seen
-        excluded = [self.catalogue.ids.known(exclude), NOTHING if exclude_seen is False else query.recent]
-        if query.later:
-            excluded.append(query.later.items[query.later.disliked | (query.later.seen & hide_seen)])
+        excluded = [self.catalogue.ids.known(exclude) if exclude else NOTHING]
+        if exclude_seen is not False:
+            excluded.append(query.recent)
+        if later := query.later:
+            excluded.append(later.items[later.disliked | later.seen if hide_seen else later.disliked])
         showable = self.catalogue.showable
         if matching is not None:
             showable = showable[: len(matching)] & matching[: len(showable)]

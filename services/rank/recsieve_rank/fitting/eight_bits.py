@@ -19,7 +19,7 @@ from recsieve_shared.arrays import Bytes, Floats
 
 MOST_ERROR = 0.03  # the standard deviation of the change in the logits, over that of the logits
 
-_FEWEST_WEIGHTS = 1 << 15  # in a smaller layer, converting costs what the integers save
+_FEWEST_WEIGHTS = 1 << 13  # in a smaller layer, converting costs what the integers save
 _HEADROOM = 1.2  # above the largest input that the sample had
 _LARGEST_WEIGHT = 63  # with 127, processors that lack VNNI would overflow
 

@@ -13,6 +13,7 @@ from recsieve_rank.fitting.eight_bits import in_eight_bits
 from recsieve_rank.fitting.encoding import fit_encoder
 from recsieve_rank.fitting.export import export
 from recsieve_rank.fitting.job import Job, Outcome
+from recsieve_rank.fitting.pruning import prune
 from recsieve_rank.fitting.shards import HELD_OUT_LISTS, sample
 from recsieve_rank.fitting.team import Team
 from recsieve_rank.fitting.trainer import Trainer
@@ -20,17 +21,21 @@ from recsieve_rank.fitting.tuning import tuning_for
 from recsieve_rank.scoring.lists import pieces
 from recsieve_rank.scoring.network import Network
 
-# What the ranges of 8-bit layers are taken from.
-_RANGE_FILES, _RANGE_LISTS, _RANGE_TABLE_ROWS = 4, 2000, 50_000
+# What wide layers are pruned and rounded by.
+_SAMPLED_FILES, _SAMPLED_LISTS, _SAMPLED_TABLE_ROWS = 4, 2000, 50_000
 
 
 def fit_network(job: Job, team: Team, report: Callable[[float], None]) -> Outcome:
     trainer = train_network(job, team, report)
     census, encoder = trainer.census, trainer.encoder
-    graph = export(trainer.model, trainer.inputs(encoder(census.example)))
+    example = trainer.inputs(encoder(census.example))
     if trainer.tuning.wide_layers:
-        examples = sample(job.train_paths[-_RANGE_FILES:], _RANGE_TABLE_ROWS if census.table else _RANGE_LISTS)
-        graph = in_eight_bits(graph, [trainer.inputs(rows) for rows in pieces(encoder(examples.rows))])
+        examples = sample(job.train_paths[-_SAMPLED_FILES:], _SAMPLED_TABLE_ROWS if census.table else _SAMPLED_LISTS)
+        inputs = [trainer.inputs(rows) for rows in pieces(encoder(examples.rows))]
+        prune(trainer.model, inputs)
+        graph = in_eight_bits(export(trainer.model, example), inputs)
+    else:
+        graph = export(trainer.model, example)
     return Outcome(Network(encoder, trainer.tables, graph), trainer.kept_step * trainer.tuning.batch / census.lists)
 
 

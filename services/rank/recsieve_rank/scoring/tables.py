@@ -41,11 +41,17 @@ class Tables:
             encoded.request_numbers,
             _pooled(self.request, encoded.request_codes, encoder.request.bounds),
             _pooled(self.item, encoded.history, encoder.item.bounds),
-            (encoded.history != EMPTY).any(axis=2).astype(np.float32),
+            _present(encoded.history),
             encoded.numbers,
             _pooled(self.item, encoded.codes, encoder.item.bounds),
             _sum(self.wide, as_matrix(wide_rows)).reshape(wide_rows.shape[:2]),
         )
+
+
+def _present(history: Ints) -> Floats:
+    return (
+        (history != EMPTY).any(axis=2).astype(np.float32) if history.size else np.zeros(history.shape[:2], np.float32)
+    )
 
 
 def _pooled(table: Floats, rows: Ints, bounds: Ints) -> Floats:

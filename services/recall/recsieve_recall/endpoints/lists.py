@@ -106,9 +106,9 @@ class Lists:
         """With one round trip to the store."""
         worker = self._worker
         passage = Passage(assignment, visit, worker.ranking, names_friends=request.scope["holder"] == "admin")
-        with worker.overload:
-            later = await passage.live.histories.of(visit.user_id, partial(worker.history, visit.user_id))
-        worker.overload.admit()
+        with worker.overload as arrival:
+            later = await passage.live.later_events(visit.user_id, partial(worker.history, visit.user_id))
+        worker.overload.admit(arrival)
         passage.meet(later)
         return passage
 

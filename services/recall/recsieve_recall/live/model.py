@@ -10,10 +10,10 @@ import numpy as np
 from recsieve_recall.funnel import Funnel, Scorer
 from recsieve_recall.known.attributes import Words
 from recsieve_recall.known.clock import DAY
-from recsieve_recall.known.events import DISLIKE
+from recsieve_recall.known.events import DISLIKE, Events
 from recsieve_recall.live import updates
 from recsieve_recall.live.bursts import Bursts
-from recsieve_recall.live.histories import Histories
+from recsieve_recall.live.histories import Histories, Read
 from recsieve_recall.pages.cursor import Checksums
 from recsieve_recall.pages.filters import Filters
 from recsieve_shared.errors import InputError
@@ -40,12 +40,10 @@ class LiveFunnel:
         self.filters = Filters(funnel.catalogue, funnel.clock)
         self.checksums = Checksums(funnel.catalogue.ids)
         self.bursts = Bursts(funnel)
-        self.histories = Histories(
-            lambda events: funnel.as_arrays(self.since_training(events)), taken_in=lambda: self.position.event
-        )
         self.position = Position()
         self.texts_when_loaded = self.texts
         self._added = added
+        self._histories = Histories()
         self._tombstones = funnel.people.tombstones  # grows as erasures need those of later users
         self._erased: set[str] = set()
 
@@ -57,6 +55,13 @@ class LiveFunnel:
         return sum(len(table.ids) for table in tables) + sum(
             len(one.words) for one in columns if isinstance(one, Words)
         )
+
+    async def later_events(self, user_id: str | None, read: Read) -> Events | None:
+        """The user's events since training, or None if the store is down."""
+        return await self._histories.of(user_id, read, self._as_arrays, self.position.event)
+
+    def _as_arrays(self, events: list[LiveEvent]) -> Events:
+        return self.funnel.as_arrays(self.since_training(events))
 
     def since_training(self, events: list[LiveEvent]) -> list[LiveEvent]:
         """The events that the artifact doesn't hold. One that is dated in the future happened when it was received."""
@@ -104,7 +109,7 @@ class LiveFunnel:
             case "erased":
                 for user_id in self._users_under(change.key):
                     updates.erase_user(self.funnel, user_id)
-                    self.histories.forget(user_id)
+                    self._histories.forget(user_id)
                     self._erased.add(user_id)
 
     def _users_under(self, stone: str) -> set[str]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from time import monotonic, thread_time
 
 from recsieve_recall.live.model import LiveFunnel
+from recsieve_shared.background import in_background
 from recsieve_shared.store.protocol import News, Store
 
 _CHANGES_PER_SLICE = 10
-_EVENTS_PER_SLICE = 100
+_EVENTS_PER_SLICE = 50
 _BUSY_SECONDS = 0.0003  # of the event loop's own time during a slice, which show that requests were served
 
 
@@ -20,7 +21,7 @@ async def replay(store: Store, live: LiveFunnel, *, gently: bool) -> None:
         more = news.more
         for part in _slices(news) if gently else [news]:
             began, loop_began = monotonic(), thread_time()
-            await asyncio.to_thread(live.apply, part)
+            await in_background(live.apply, part)
             if gently and thread_time() - loop_began > _BUSY_SECONDS:
                 await asyncio.sleep(2 * (monotonic() - began))
 

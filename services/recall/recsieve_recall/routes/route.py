@@ -11,6 +11,7 @@ from recsieve_recall.known.events import Events
 from recsieve_recall.known.people import People
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
+from recsieve_recall.tables.columns import side_by_side
 from recsieve_recall.tables.tally import NOTHING, Tally
 from recsieve_shared.arrays import Floats, Ints
 
@@ -49,7 +50,7 @@ def combined(first: Offer, second: Offer) -> Offer:
     """The offer of a route with two sources, whose scores are on one scale. Their evidence lies side by side."""
 
     def evidence(items: Ints) -> Floats:
-        return np.concatenate([first.evidence(items), second.evidence(items)], axis=1)
+        return side_by_side([first.evidence(items), second.evidence(items)])
 
     if not len(first.items) or not len(second.items):
         return (first if len(first.items) else second)._replace(evidence=evidence)

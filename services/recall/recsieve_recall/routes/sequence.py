@@ -10,6 +10,7 @@ from recsieve_recall.learned.stages import STAGE_COLUMNS, fit_stages, stages_on
 from recsieve_recall.past import Past
 from recsieve_recall.query import Query
 from recsieve_recall.routes.route import Offer, Route, Unfed
+from recsieve_recall.tables.columns import side_by_side
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.strongest import strongest, summed
 from recsieve_recall.tables.tally import Tally, tally_columns
@@ -55,6 +56,6 @@ class NextInSequence(Route):
         tally = Tally(self.followers, history.seeds[:_SEEDS], views, own=history.seeds)
 
         def evidence(items: Ints) -> Floats:
-            return np.concatenate([tally.evidence(items), stages_on(self.stages, items, history.seeds)], axis=1)
+            return side_by_side([tally.evidence(items), stages_on(self.stages, items, history.seeds)])
 
         return Offer(tally.items, tally.scores, evidence)

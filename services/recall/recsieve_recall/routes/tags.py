@@ -12,7 +12,7 @@ from recsieve_recall.query import Query
 from recsieve_recall.routes.route import ItemChange, Offer, Route, Unfed
 from recsieve_recall.tables.ragged import Ragged
 from recsieve_recall.tables.strongest import strongest, summed
-from recsieve_recall.tables.tally import Tally
+from recsieve_recall.tables.tally import NOTHING, Tally
 from recsieve_recall.tables.top import top
 from recsieve_shared.arrays import Ints
 
@@ -43,13 +43,13 @@ class Tags(Route):
         return cls(terms, Ragged.of_lengths(lengths, index.indices[kept], index.data[kept, None]))
 
     def retrieve(self, query: Query) -> Offer:
-        stated = self.terms.labels(query.tags)
+        stated = self.terms.labels(query.tags) if query.tags else NOTHING
         taste = Tally(self.terms.of_items, query.history.seeds[:_SEEDS], query.history.views[:_SEEDS], own=stated)
         if len(stated):
             self._add_stated(taste, stated)
         interest = taste.sums.sum(axis=0)
         searched = top(interest, _SEARCHED_TERMS)
-        found = Tally(self.holders, taste.items[searched], interest[searched, None])
+        found = Tally(self.holders, taste.items.take(searched), interest.take(searched)[:, None])
         return Offer(found.items, found.sums[0], lambda items: taste.match(self.terms.of_items, items))
 
     def put_item(self, change: ItemChange) -> None:

@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recsieve_shared.arrays import Flags, Floats, Ints, Longs, grown
-from recsieve_shared.kernel import kernel, prefetch, unchecked_kernel
+from recsieve_shared.kernel import kernel, long_kernel, prefetch, unchecked_kernel
+
+_PREFETCHED_ENTRIES = 32  # of a row; the processor finds the rest by itself
+_ENTRIES_PER_LINE = 5  # of the cache, at three weights each
 
 
 @dataclass(eq=False)
@@ -124,7 +127,7 @@ class Ragged:
         return spans, values, weights
 
 
-@unchecked_kernel
+@long_kernel
 def _pack(
     spans: Longs, values: Ints, weights: Floats, lengths: Longs, new_spans: Longs, new_values: Ints, new_weights: Floats
 ) -> None:
@@ -145,9 +148,12 @@ def prefetch_rows(spans: Longs, values: Ints, weights: Floats, rows: Ints) -> No
     """For a kernel that is about to read these rows of a table."""
     for row in rows:
         if 0 <= row < len(spans):
-            prefetch(values, spans[row, 0])
-            prefetch(weights, spans[row, 0])
-            prefetch(weights, spans[row, 1] - 1)
+            start, end = spans[row, 0], min(spans[row, 1], spans[row, 0] + _PREFETCHED_ENTRIES)
+            prefetch(values, start)
+            prefetch(values, end - 1)
+            for entry in range(start, end, _ENTRIES_PER_LINE):
+                prefetch(weights, entry)
+            prefetch(weights, end - 1)
 
 
 @kernel
