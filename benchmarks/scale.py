@@ -13,6 +13,7 @@ Data and models are kept in DIR, and are made only if they aren't there. Exits 1
 """
 
 import argparse
+import os
 import sys
 import threading
 import time
@@ -87,6 +88,7 @@ class Benchmark:
         server, rate, done = self.site.server, self.highest_rate / 2, threading.Event()
         self._judge_tail("at half the highest rate", self._open_loop(rate))
         twin = ok(server.push(self.workload.write_twin(self.site.folder / "twin.rsv"), activate=False))["version"]
+        os.sync()  # or writing this benchmark's own copy of the model would go on during the swaps
         versions = cycle([twin, server.recommend()["model"]])
 
         def swap_until_done() -> list[float]:
