@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from recsieve_rank.ranker import Ranker
 from recsieve_shared import limits
 from recsieve_shared.artifact import Artifact
-from recsieve_shared.background import in_background
+from recsieve_shared.background import with_pauses
 from recsieve_shared.errors import InputError
 from recsieve_shared.registry import Registry, Summary
 from recsieve_shared.settings.serving import ServingSettings
@@ -33,7 +33,7 @@ class RankerShelf(Shelf[dict[str, Ranker]]):
     linger = 30.0  # recall's workers move on at their own pace, and go on asking for the old model until then
 
     async def load(self, summary: Summary) -> dict[str, Ranker]:
-        rankers = await in_background(lambda: read_rankers(Artifact(self.registry.path(summary.version))))
+        rankers = await with_pauses(lambda: read_rankers(Artifact(self.registry.path(summary.version))))
         return {ranker.name: ranker for ranker in rankers}
 
 

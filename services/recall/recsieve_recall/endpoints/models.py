@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from recsieve_recall.live.switching import alone, refuse_if_worse, warmed, writing
 from recsieve_recall.live.vetting import vet
 from recsieve_recall.live.worker import Worker
-from recsieve_shared.background import in_background
+from recsieve_shared.background import with_pauses
 from recsieve_shared.schemas.models import Activation, Listing, Outcome, Upload
 from recsieve_shared.web.endpoint import Incoming
 from recsieve_shared.web.refusal import Refusal
@@ -28,7 +28,7 @@ class Models:
         registry = self.worker.registry
         with writing(), registry.draft() as draft:
             await self._receive(request, draft)
-            summary = await in_background(partial(vet, draft, self.worker.read_rankers, called="body"))
+            summary = await with_pauses(partial(vet, draft, self.worker.read_rankers, called="body"))
             with alone(self.worker) as index:
                 if query.activate and not query.force:
                     refuse_if_worse(summary, index)

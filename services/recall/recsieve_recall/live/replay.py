@@ -14,7 +14,7 @@ _BUSY_SECONDS = 0.0003  # of the event loop's own time during a slice, which sho
 
 
 async def replay(store: Store, live: LiveFunnel, *, gently: bool) -> None:
-    """Its thread competes with requests for the interpreter. `gently` leaves them two thirds of the time."""
+    """Its thread competes with requests for the interpreter. `gently` leaves them three quarters of the time."""
     more = True
     while more:
         news = await store.read(live.position)
@@ -23,7 +23,7 @@ async def replay(store: Store, live: LiveFunnel, *, gently: bool) -> None:
             began, loop_began = monotonic(), thread_time()
             await in_background(live.apply, part)
             if gently and thread_time() - loop_began > _BUSY_SECONDS:
-                await asyncio.sleep(2 * (monotonic() - began))
+                await asyncio.sleep(3 * (monotonic() - began))
 
 
 def _slices(news: News) -> Iterator[News]:

@@ -12,7 +12,7 @@ from recsieve_recall.live.ranking import Ranking, RemoteRanking
 from recsieve_recall.live.replay import replay
 from recsieve_recall.live.vetting import ReadRankers, open_model
 from recsieve_shared.artifact import Artifact
-from recsieve_shared.background import in_background
+from recsieve_shared.background import with_pauses
 from recsieve_shared.keys import Keys
 from recsieve_shared.live import LiveEvent
 from recsieve_shared.registry import Index, Registry, Summary
@@ -85,7 +85,7 @@ class Worker(Shelf[Model]):
 
     async def load(self, summary: Summary) -> Model:
         path = self.registry.path(summary.version)
-        model = await in_background(lambda: open_model(Artifact(path), self.read_rankers, summary.added))
+        model = await with_pauses(lambda: open_model(Artifact(path), self.read_rankers, summary.added))
         if live := model.live:
             with suppress(StoreDown):  # `before_serving` decides whether it may serve without
                 await replay(self.store, live, gently=self.active_version is not None)
