@@ -34,7 +34,8 @@ def serve(
     )
 
     def announce(url: str, _keys: object) -> None:
-        console.print(f"Serving on {url}, with the endpoints described at {url}/docs")
+        console_too = "" if settings.role == "rank" else " and the console"
+        console.print(f"Serving the API{console_too} on {url}; {url}/docs describes the endpoints")
         for holder, stated in (("api", settings.api_key), ("admin", settings.admin_key)):
             if stated is None:
                 console.print(f"The {holder} key is in {settings.state / holder}.key")
