@@ -236,6 +236,6 @@ def test_sigterm_lets_a_request_finish_and_the_log_holds_no_key(site):
     log = site.front.log.read_text()
     assert API_KEY not in log
     assert ADMIN_KEY not in log
-    records = [json.loads(line) for line in log.splitlines() if not line.startswith("Serving on")]
+    records = [json.loads(line) for line in log.splitlines() if not line.startswith("Serving the API")]
     assert "serving" in {record["message"] for record in records}
     assert not any("exception" in record for record in records)
