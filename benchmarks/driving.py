@@ -63,6 +63,11 @@ def family(pid: int) -> list[int]:
     return []
 
 
+def disk_faults(pid: int) -> int:
+    """Major page faults. A model's pages are the system's file cache, which it may take back."""
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[9])
+
+
 def kilobytes(pid: int, file: str, *names: str) -> int:
     """The sum of the named lines of a file under /proc. A process that has ended has none."""
     with suppress(OSError):

@@ -23,7 +23,7 @@ from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.driving import RANKERS, Verdicts, Yardstick, family, in_turns, kilobytes
+from benchmarks.driving import RANKERS, Verdicts, Yardstick, disk_faults, family, in_turns, kilobytes
 from benchmarks.scale_workload import Site, Workload, serving
 from recsieve.loadtest.budgets import OVERALL
 from recsieve.loadtest.plan import Plan, carry_out
@@ -147,10 +147,13 @@ class Benchmark:
 
     def _open_loop(self, rate: float) -> Summary:
         traffic = Traffic.scout(self.site.server.url, API_KEY, ADMIN_KEY, Mix())
+        pid = self.site.server.process.pid
+        faults = disk_faults(pid)
         result = carry_out(Plan(round(rate), 5 * self.seconds), traffic)
         run, delays = result.main, result.main.times[OVERALL]
         print(
             f"At {run.rate:,g} requests/s: p50 {delays.p50:.2f} ms, p99 {delays.p99:.2f} ms",
+            f"The service waited for the disk to bring a page back {disk_faults(pid) - faults:,} times",
             *result.remarks(),
             sep="\n",
         )
