@@ -30,7 +30,7 @@ def test_a_row_dated_2099_is_reported_and_moves_no_clock():
     np.testing.assert_allclose(trends(funnel), trends(clean), rtol=0.15)
 
 
-@pytest.mark.parametrize("timestamp", [time.time(), 4e9, 0.0])
+@pytest.mark.parametrize("timestamp", [time.time(), 4e9, 0.0], ids=["today", "2096", "1970"])
 def test_an_old_model_keeps_its_trends_when_it_meets_an_event_of_any_date(timestamp):
     funnel = funnel_of(dataset_of(EVENTS))
     before = trends(funnel)

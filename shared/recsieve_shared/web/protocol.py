@@ -8,9 +8,9 @@ from recsieve_shared import limits
 class BoundedProtocol(HttpToolsProtocol):
     _head_bytes = 0  # received since the last piece of a body, or the end of a request
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)
-        super().data_received(data)
+        super().data_received(bytes(data))
         if self._head_bytes > limits.HEAD_BYTES and not self.transport.is_closing():
             self.send_400_response(f"The headers are larger than the limit of {limits.HEAD_BYTES:,} bytes.")
 
