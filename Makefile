@@ -15,7 +15,7 @@ demo: install
 
 test: install
 	.ci/get-redis .venv
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
